@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+# perf's own makefile with a few additions. scripts/build-perf runs it in tools/perf.
+
+# Left to itself, Makefile.perf builds fixdep and then starts again without this file.
+FIXDEP_BUILT := 1
+include Makefile.perf
+$(PERFLIBS) $(PERF_IN) $(LIBPMU_EVENTS_IN) prepare: | fixdep
+
+# perf quietly leaves out a feature whose library it cannot find.
+required := LIBOPENCSD LIBELF LIBDW LIBTRACEEVENT ZSTD SLANG LIBCAPSTONE LIBPYTHON
+required += $(if $(LIBUNWIND),LIBUNWIND)
+missing := $(strip $(foreach feature,$(required),$(if $(CONFIG_$(feature)),,$(feature))))
+ifneq ($(missing),)
+$(error perf would lack $(missing). Install the libraries in scripts/packages; \
+	$(OUTPUT)feature/*.make.output say why each test failed)
+endif
