@@ -10,6 +10,11 @@ endif
 override BUILD := $(abspath $(BUILD))
 export BUILD
 
+# A build overwrites and deletes things there, such as linux/. The lock marks a directory as ours.
+ifneq ($(if $(wildcard $(BUILD)/.lock),,$(wildcard $(BUILD)/*)),)
+$(error $(BUILD) has other files in it: set BUILD to a new or empty directory)
+endif
+
 # Held for a build but not for what follows it, so a long test run blocks nobody.
 locked = mkdir -p $(BUILD) && flock $(BUILD)/.lock sh -ec
 base = scripts/install-packages build; scripts/get-base
@@ -20,7 +25,32 @@ all:
 stock:
 	@$(locked) '$(base); scripts/build-perf stock'
 
-demo: all
-	@PATH=$(BUILD):$$PATH scripts/demo
+sanitize: all
+	@$(locked) scripts/build-sanitized
 
-.PHONY: all stock demo
+demo: all
+	@PATH=$(BUILD):"$$PATH" scripts/demo
+
+test: all
+	@scripts/check quick '$(T)'
+
+check: sanitize linters
+	@scripts/check all
+
+lint: all linters
+	@scripts/lint
+
+format: linters
+	@scripts/lint format
+
+linters:
+	@$(locked) 'scripts/install-packages lint'
+
+bench: all stock
+	@scripts/bench $(JOBS:%=--job %) $(INPUTS)
+
+clean:
+	@$(locked) 'cd $(BUILD); rm -rf base linux obj stock sanitize libexec share tmp.* \
+		perf compile_commands.json .base .linux .perf'
+
+.PHONY: all stock sanitize demo test check lint format linters bench clean

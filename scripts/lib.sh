@@ -59,3 +59,19 @@ apply_patch()
 	patch --directory="$1" --strip=1 --fuzz=0 --force --silent --no-backup-if-mismatch \
 		--reject-file=- <"$TOP/scripts/patches/$2"
 }
+
+# A check's verdict, in the form that scripts/check counts: ok, FAIL or skip, then the test's name.
+result()
+{
+	printf '%-4s %s\n' "$1" "$2"
+}
+
+# Passes the test named $1 if it got $2 and wants $3.
+expect()
+{
+	if [[ $2 == "$3" ]]; then
+		result ok "$1"
+	else
+		result FAIL "$1: got \"$2\", want \"$3\""
+	fi
+}

@@ -14,3 +14,8 @@ ifneq ($(missing),)
 $(error perf would lack $(missing). Install the libraries in scripts/packages; \
 	$(OUTPUT)feature/*.make.output say why each test failed)
 endif
+
+# The link command as a script, for a variant of perf that puts objects of its own first.
+all: $(OUTPUT)link-perf
+$(OUTPUT)link-perf: FORCE
+	@$(file >$@,$(CC) $(CFLAGS) $(LDFLAGS) "$$@" $(PERF_IN) $(LIBS))
