@@ -51,6 +51,6 @@ bench: all stock
 
 clean:
 	@$(locked) 'cd $(BUILD); rm -rf base linux obj stock sanitize libexec share tmp.* \
-		perf compile_commands.json .base .linux .perf'
+		perf python compile_commands.json .base .linux .perf'
 
 .PHONY: all stock sanitize demo test check lint format linters bench clean
