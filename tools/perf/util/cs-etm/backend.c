@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The auxtrace backend: it gathers the input while perf reads it, and plays it at the end. */
+#include "dump.h"
+#include "timeline.h"
+#include "util/auxtrace.h"
+#include "util/callchain.h"
+#include "util/config.h"
+#include "util/cs-etm.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/session.h"
+#include "util/symbol.h"
+#include "util/tool.h"
+#include <linux/zalloc.h>
+#include <unistd.h>
+
+struct cs_backend {
+	struct auxtrace auxtrace;
+	struct perf_session *session;
+	struct itrace_synth_opts opts;
+	struct cs_metadata metadata;
+	struct cs_sideband sideband;
+	struct cs_buffers buffers;
+	struct cs_fragments fragments;
+	struct cs_samples samples;
+	struct cs_stage stage;
+	size_t nr_dumped;
+};
+
+static struct cs_backend *backend_of(struct perf_session *session)
+{
+	return container_of(session->auxtrace, struct cs_backend, auxtrace);
+}
+
+/* With all of the input in hand, find the fragments and who wrote them. */
+static int cut_fragments(struct cs_backend *backend)
+{
+	int err = 0;
+
+	cs_sideband__close(&backend->sideband);
+	cs_array__for_each(record, &backend->sideband.records) {
+		if (!err && record->event->header.type == PERF_RECORD_AUX_OUTPUT_HW_ID)
+			err = cs_metadata__add_hw_id(&backend->metadata, record->cpu,
+						     record->event->aux_output_hw_id.hw_id);
+	}
+	if (!err)
+		err = cs_buffers__map(&backend->buffers, backend->session->data);
+	if (!err)
+		err = cs_fragments__init(&backend->fragments, &backend->buffers, &backend->sideband);
+	return err;
+}
+
+static void drop_input(struct cs_backend *backend)
+{
+	cs_fragments__exit(&backend->fragments);
+	cs_buffers__exit(&backend->buffers);
+	cs_sideband__exit(&backend->sideband);
+}
+
+static int peek_for_dump(struct perf_session *session, union perf_event *event, u64 offset,
+			 void *data)
+{
+	struct cs_backend *backend = data;
+	struct perf_sample sample;
+	int err;
+
+	if (event->header.type == PERF_RECORD_AUXTRACE)
+		return cs_buffers__add(&backend->buffers, session->data, &event->auxtrace,
+				       offset + event->header.size);
+	if (event->header.type != PERF_RECORD_AUX && event->header.type != PERF_RECORD_AUX_OUTPUT_HW_ID)
+		return 0;
+
+	perf_sample__init(&sample, /*all=*/true);
+	err = evlist__parse_sample(session->evlist, event, &sample) ?:
+		      cs_sideband__hold(&backend->sideband, event, &sample);
+	perf_sample__exit(&sample);
+	return err;
+}
+
+static int compare_file_offsets(const void *left, const void *right)
+{
+	const struct cs_fragment *a = left, *b = right;
+
+	if (a->file_offset != b->file_offset)
+		return a->file_offset < b->file_offset ? -1 : 1;
+	return (a->ring_offset > b->ring_offset) - (a->ring_offset < b->ring_offset);
+}
+
+/* -D prints each buffer where it stands, which may be before the records that explain it. */
+static int prepare_dump(struct cs_backend *backend)
+{
+	struct perf_session *session = backend->session;
+	struct cs_fragments *fragments = &backend->fragments;
+	int err;
+
+	/* If the file is damaged, perf says so on getting there. */
+	perf_session__peek_events(session, session->header.data_offset, session->header.data_size,
+				  peek_for_dump, backend);
+	err = cut_fragments(backend);
+	if (fragments->list.nr)
+		qsort(fragments->list.items, fragments->list.nr, sizeof(struct cs_fragment),
+		      compare_file_offsets);
+	return err;
+}
+
+static int dump_fragments(struct cs_backend *backend, u64 file_offset)
+{
+	int err = 0;
+
+	for (; !err && backend->nr_dumped < backend->fragments.list.nr; backend->nr_dumped++) {
+		const struct cs_fragment *fragment = &backend->fragments.list.items[backend->nr_dumped];
+
+		if (fragment->file_offset > file_offset)
+			break;
+		if (fragment->size)
+			err = cs_dump__fragment(&backend->metadata, fragment);
+	}
+	return err;
+}
+
+static int process_event(struct perf_session *session, union perf_event *event,
+			 struct perf_sample *sample, const struct perf_tool *tool __maybe_unused)
+{
+	struct cs_backend *backend = backend_of(session);
+
+	if (backend->sideband.closed)
+		return 0;
+	return cs_sideband__hold(&backend->sideband, event, sample) ?: !dump_trace;
+}
+
+static int process_buffer(struct perf_session *session, union perf_event *event,
+			  const struct perf_tool *tool __maybe_unused)
+{
+	struct cs_backend *backend = backend_of(session);
+	off_t offset = 0;
+
+	if (!perf_data__is_pipe(session->data))
+		offset = lseek(perf_data__fd(session->data), 0, SEEK_CUR);
+	if (offset < 0)
+		return -errno;
+	if (backend->sideband.closed)
+		return dump_fragments(backend, offset);
+	return cs_buffers__add(&backend->buffers, session->data, &event->auxtrace, offset);
+}
+
+static void set_conversion(struct perf_tsc_conversion *conversion,
+			   const struct perf_record_time_conv *record)
+{
+	/* With no record, the counter is taken to be in nanoseconds. */
+	*conversion = (struct perf_tsc_conversion){
+		.time_shift = record->time_shift & 63,
+		.time_mult = record->time_mult ?: 1,
+		.time_zero = record->time_zero,
+	};
+	if (event_contains(*record, cap_user_time_short)) {
+		conversion->time_cycles = record->time_cycles;
+		conversion->time_mask = record->time_mask;
+		conversion->cap_user_time_short = record->cap_user_time_short;
+	}
+}
+
+static int flush_events(struct perf_session *session, const struct perf_tool *tool __maybe_unused)
+{
+	struct cs_backend *backend = backend_of(session);
+	int err;
+
+	if (backend->sideband.closed)
+		return 0;
+
+	err = cut_fragments(backend);
+	if (err || dump_trace)
+		return err ?: dump_fragments(backend, UINT64_MAX);
+
+	set_conversion(&backend->stage.conversion, &session->time_conv);
+	err = cs_timeline__play(&backend->stage, &backend->sideband, &backend->fragments);
+	cs_errors__summarize(&backend->stage.errors);
+	return err;
+}
+
+static void free_events(struct perf_session *session)
+{
+	/* perf skips the flush if it could not read to the end. What it did read is still good. */
+	flush_events(session, session->tool);
+	drop_input(backend_of(session));
+	backend_of(session)->sideband.closed = true;
+}
+
+static void free_backend(struct perf_session *session)
+{
+	struct cs_backend *backend = backend_of(session);
+
+	drop_input(backend);
+	cs_samples__exit(&backend->samples);
+	cs_metadata__exit(&backend->metadata);
+	free(backend);
+	session->auxtrace = NULL;
+}
+
+static bool evsel_is_auxtrace(struct perf_session *session, struct evsel *evsel)
+{
+	return evsel->core.attr.type == backend_of(session)->metadata.pmu_type;
+}
+
+static int read_config(const char *name, const char *value, void *data)
+{
+	enum cs_engine *engine = data;
+
+	if (strcmp(name, "cs-etm.decoder"))
+		return 0;
+
+	if (value && !strcmp(value, "native")) {
+		*engine = CS_ENGINE_NATIVE;
+	} else if (value && !strcmp(value, "opencsd")) {
+		*engine = CS_ENGINE_OPENCSD;
+	} else {
+		pr_err("cs-etm.decoder must be native or opencsd.\n");
+		return -EINVAL;
+	}
+	return 0;
+}
+
+static void set_options(struct itrace_synth_opts *opts, const struct itrace_synth_opts *given)
+{
+	*opts = *given;
+	if (!opts->set)
+		itrace_synth_opts__set_default(opts, given->default_no_sample);
+
+	if (opts->callchain && !symbol_conf.use_callchain) {
+		symbol_conf.use_callchain = true;
+		if (callchain_register_param(&callchain_param) < 0)
+			symbol_conf.use_callchain = opts->callchain = false;
+	}
+}
+
+static enum cs_timing choose_timing(const struct cs_backend *backend)
+{
+	if (!backend->metadata.has_timestamps || backend->opts.timeless_decoding)
+		return CS_TIMING_NONE;
+	if (backend->metadata.virtual_time || backend->opts.use_timestamp)
+		return CS_TIMING_ABSOLUTE;
+
+	ui__warning("Virtual timestamps are not enabled: the trace's clock may not be the kernel's.\n"
+		    "Samples take the time of the last record before them. If the two clocks are the\n"
+		    "same on the traced system, add T to --itrace for exact times.\n");
+	return CS_TIMING_RELATIVE;
+}
+
+static int set_up(struct cs_backend *backend, const struct perf_record_auxtrace_info *info)
+{
+	struct perf_session *session = backend->session;
+	struct cs_stage *stage = &backend->stage;
+	int err = cs_metadata__init(&backend->metadata, info);
+
+	if (err)
+		return err;
+
+	set_options(&backend->opts, session->itrace_synth_opts);
+	*stage = (struct cs_stage){
+		.opts = &backend->opts,
+		.metadata = &backend->metadata,
+		.timing = choose_timing(backend),
+		.samples = &backend->samples,
+		.errors = { .session = session, .opts = &backend->opts },
+	};
+	if (perf_config(read_config, &stage->engine))
+		return -EINVAL;
+
+	/* The kernel's trace of a thread goes on after its EXIT record. */
+	symbol_conf.keep_exited_threads = true;
+	err = cs_samples__init(&backend->samples, session, &backend->opts, backend->metadata.pmu_type,
+			       stage->timing != CS_TIMING_NONE);
+	if (!err && dump_trace && !perf_data__is_pipe(session->data))
+		err = prepare_dump(backend);
+	return err;
+}
+
+int cs_etm__process_auxtrace_info_full(union perf_event *event, struct perf_session *session)
+{
+	struct cs_backend *backend;
+	int err;
+
+	if (!session->itrace_synth_opts || session->itrace_synth_opts->dont_decode)
+		return 0;
+	if (session->auxtrace) {
+		pr_err("CS ETM Trace: The file has more than one AUXTRACE_INFO record.\n");
+		return -EINVAL;
+	}
+
+	backend = zalloc(sizeof(*backend));
+	if (!backend)
+		return -ENOMEM;
+
+	backend->session = backend->sideband.session = session;
+	backend->auxtrace = (struct auxtrace){
+		.process_event = process_event,
+		.process_auxtrace_event = process_buffer,
+		.flush_events = flush_events,
+		.free_events = free_events,
+		.free = free_backend,
+		.evsel_is_auxtrace = evsel_is_auxtrace,
+	};
+	session->auxtrace = &backend->auxtrace;
+
+	err = set_up(backend, &event->auxtrace_info);
+	if (err)
+		free_backend(session);
+	return err;
+}

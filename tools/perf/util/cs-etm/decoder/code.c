@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "code.h"
+#include <errno.h>
+#include <linux/err.h>
+#include <linux/hash.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FLAT_SPACE_SIZE (1ULL << 56)
+#define ARENA_SIZE (256 * 1024)
+/* Most blocks are short, and each read has a price. */
+#define READ_SIZE 64
+
+struct arena {
+	struct arena *older;
+	size_t used;
+	u64 bytes[];
+};
+
+/* The key is repeated here so that a search touches no block but the one that it finds. */
+struct slot {
+	u64 key;
+	u32 limit;
+	struct cs_block *block;
+};
+
+struct cs_code {
+	struct slot *slots;
+	unsigned int slot_bits;
+	size_t nr_blocks;
+	struct arena *arena;
+	u64 flat_end;
+	struct cs_run *runs;
+};
+
+struct cs_code *cs_code__new(void)
+{
+	struct cs_code *code = zalloc(sizeof(*code));
+
+	if (!code)
+		return NULL;
+
+	/* No key is 0, which marks a free slot. */
+	code->flat_end = CS_BLOCK_MAX_SIZE;
+	code->slot_bits = 10;
+	code->slots = calloc(1UL << code->slot_bits, sizeof(*code->slots));
+	code->runs = calloc(1UL << CS_RUN_BITS, sizeof(*code->runs));
+	if (!code->slots || !code->runs) {
+		cs_code__delete(code);
+		return NULL;
+	}
+	return code;
+}
+
+void cs_code__delete(struct cs_code *code)
+{
+	if (!code)
+		return;
+
+	while (code->arena) {
+		struct arena *arena = code->arena;
+
+		code->arena = arena->older;
+		free(arena);
+	}
+	free(code->slots);
+	free(code->runs);
+	free(code);
+}
+
+struct cs_run *cs_code__runs(struct cs_code *code)
+{
+	return code->runs;
+}
+
+int cs_code__add_image(struct cs_code *code, struct cs_image *image)
+{
+	if (image->size > FLAT_SPACE_SIZE - code->flat_end)
+		return -E2BIG;
+
+	image->base = code->flat_end;
+	code->flat_end += PERF_ALIGN(image->size, 4);
+	return 0;
+}
+
+static struct slot *find_slot(const struct cs_code *code, u64 key, u32 limit)
+{
+	size_t mask = (1UL << code->slot_bits) - 1;
+	size_t at = hash_64(key + limit, code->slot_bits);
+
+	while (code->slots[at].key && (code->slots[at].key != key || code->slots[at].limit != limit))
+		at = (at + 1) & mask;
+	return &code->slots[at];
+}
+
+static int grow_slots(struct cs_code *code)
+{
+	size_t nr_old = 1UL << code->slot_bits;
+	struct slot *old = code->slots, *slots = calloc(2 * nr_old, sizeof(*slots));
+
+	if (!slots)
+		return -ENOMEM;
+
+	code->slots = slots;
+	code->slot_bits++;
+	for (size_t i = 0; i < nr_old; i++) {
+		if (old[i].key)
+			*find_slot(code, old[i].key, old[i].limit) = old[i];
+	}
+	free(old);
+	return 0;
+}
+
+/* Room for the largest block, of which the caller keeps what it needs. */
+static struct cs_block *reserve_block(struct cs_code *code)
+{
+	struct arena *arena = code->arena;
+
+	if (!arena || ARENA_SIZE - arena->used < sizeof(struct cs_block) + CS_BLOCK_MAX_SIZE) {
+		arena = malloc(sizeof(*arena) + ARENA_SIZE);
+		if (!arena)
+			return NULL;
+		arena->older = code->arena;
+		arena->used = 0;
+		code->arena = arena;
+	}
+	return (struct cs_block *)&arena->bytes[arena->used / sizeof(u64)];
+}
+
+static void scan_block(struct cs_block *block, const struct cs_image *image, u64 offset,
+		       unsigned int mode, unsigned int limit)
+{
+	size_t most = min_t(u64, (image->size - offset), CS_BLOCK_MAX_SIZE), have = 0;
+	enum cs_isa isa = mode & CS_MODE_ISA;
+
+	if (limit)
+		most = min_t(size_t, most, limit);
+
+	*block = (struct cs_block){ .isa = isa };
+	for (;;) {
+		u8 *insn = block->code + block->size;
+
+		if (have - block->size < 4 && have < most)
+			have += image->read(image, offset + have, block->code + have,
+					    min_t(size_t, (most - have), READ_SIZE));
+		if (have - block->size < 2 || have - block->size < cs_insn__size(isa, insn))
+			return;
+
+		block->last = cs_insn__classify(isa, insn, offset + block->size);
+		block->size += block->last.size;
+		block->insns++;
+		block->takes_atom = block->last.kind >=
+				    (mode & CS_MODE_WAITS ? CS_INSN_WAIT : CS_INSN_BARRIER);
+		if (!limit && (block->takes_atom || block->last.kind == CS_INSN_UNDEFINED))
+			return;
+	}
+}
+
+struct cs_block *cs_code__block(struct cs_code *code, const struct cs_image *image, u64 offset,
+				unsigned int mode, unsigned int limit)
+{
+	u64 key = cs_code__key(image->base + offset, mode);
+	struct slot *slot = find_slot(code, key, limit);
+	struct cs_block *block;
+
+	if (slot->key)
+		return slot->block;
+
+	if (code->nr_blocks >= 1UL << (code->slot_bits - 1)) {
+		if (grow_slots(code))
+			return ERR_PTR(-ENOMEM);
+		slot = find_slot(code, key, limit);
+	}
+
+	block = reserve_block(code);
+	if (!block)
+		return ERR_PTR(-ENOMEM);
+
+	scan_block(block, image, offset, mode, limit);
+	if (!block->insns)
+		return ERR_PTR(-ENOENT);
+
+	code->arena->used += PERF_ALIGN(sizeof(*block) + block->size, sizeof(u64));
+	code->nr_blocks++;
+	*slot = (struct slot){ .key = key, .limit = limit, .block = block };
+	return block;
+}

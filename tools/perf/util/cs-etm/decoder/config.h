@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a trace unit's registers say about the trace that it writes. */
+#ifndef __CS_ETM_DECODER_CONFIG_H
+#define __CS_ETM_DECODER_CONFIG_H
+
+#include <linux/bits.h>
+#include <linux/types.h>
+#include <stdbool.h>
+
+enum cs_protocol {
+	CS_PROTOCOL_ETMV3,
+	CS_PROTOCOL_PTM,
+	CS_PROTOCOL_ETMV4,
+	CS_PROTOCOL_ETE,
+};
+
+struct cs_config {
+	enum cs_protocol protocol;
+	/* ETMv4 and ETE: TRCCONFIGR, TRCIDRn and, for ETE alone, TRCDEVARCH. */
+	u32 configr, idr0, idr1, idr2, idr8, devarch;
+	/* ETMv3 and PTM. */
+	u32 etmcr, etmccer, etmidr;
+};
+
+static inline bool cs_config__is_v7(const struct cs_config *config)
+{
+	return config->protocol == CS_PROTOCOL_ETMV3 || config->protocol == CS_PROTOCOL_PTM;
+}
+
+static inline unsigned int cs_config__context_id_bytes(const struct cs_config *config)
+{
+	return (config->idr2 >> 5 & 0x1f) == 4 ? 4 : 0;
+}
+
+static inline unsigned int cs_config__vmid_bytes(const struct cs_config *config)
+{
+	unsigned int bytes = config->idr2 >> 10 & 0x1f;
+
+	return bytes <= 4 ? bytes : 0;
+}
+
+/* Do WFI, WFE and their timeout forms each take an atom? */
+static inline bool cs_config__traces_waits(const struct cs_config *config)
+{
+	return (config->idr2 & BIT(31)) &&
+	       (config->protocol == CS_PROTOCOL_ETE || (config->idr1 >> 4 & 0xf) >= 3);
+}
+
+/* Do cycle count packets also commit speculative elements? */
+static inline bool cs_config__cycles_commit(const struct cs_config *config)
+{
+	return !(config->idr0 & BIT(29));
+}
+
+/* Is the start of a transaction committed or cancelled as an atom is? */
+static inline bool cs_config__tx_start_is_p0(const struct cs_config *config)
+{
+	return !(config->idr0 & BIT(30));
+}
+
+static inline bool cs_config__has_q_elements(const struct cs_config *config)
+{
+	return config->idr0 & GENMASK(16, 15);
+}
+
+/* Are timestamps void until a timestamp marker has been seen? */
+static inline bool cs_config__has_timestamp_markers(const struct cs_config *config)
+{
+	return config->protocol == CS_PROTOCOL_ETE && (config->idr0 & BIT(23));
+}
+
+static inline bool cs_config__uses_return_stack(const struct cs_config *config)
+{
+	return config->configr & BIT(12);
+}
+
+#endif /* __CS_ETM_DECODER_CONFIG_H */

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What ETMv4 and ETE packets say, free of their compression. It takes no code to find these. */
+#ifndef __CS_ETM_DECODER_ELEMENT_H
+#define __CS_ETM_DECODER_ELEMENT_H
+
+#include <linux/bits.h>
+#include <linux/types.h>
+#include <stdbool.h>
+
+/* In an address, bit 0 stands for T32. */
+enum cs_element_type {
+	/* Any number of @atoms, then perhaps the address that they lead to in @value. */
+	CS_ELEMENT_FLOW,
+	/* @info is the packet's first byte, and @value the VMID above the context ID. */
+	CS_ELEMENT_CONTEXT,
+	/* @info is the type and @value the preferred return address. */
+	CS_ELEMENT_EXCEPTION,
+	/* @count instructions (0 if not known) ran, and led to @value. */
+	CS_ELEMENT_Q,
+	/* Every branch up to @value was not taken, and that one was. */
+	CS_ELEMENT_SOURCE,
+	CS_ELEMENT_TIMESTAMP,
+	CS_ELEMENT_CYCLES,
+	CS_ELEMENT_INSTRUMENTATION,
+	CS_ELEMENT_TX_START,
+	CS_ELEMENT_TX_COMMIT,
+	CS_ELEMENT_TX_FAIL,
+	/* Trace info, which empties the return stack. @info says if a transaction is open. */
+	CS_ELEMENT_SYNC,
+	/* @info is an enum cs_gap. */
+	CS_ELEMENT_GAP,
+	CS_ELEMENT_END,
+};
+
+/* Bits of a context's @info, above the exception level. */
+#define CS_CONTEXT_EL 3
+#define CS_CONTEXT_AARCH64 BIT(4)
+#define CS_CONTEXT_HAS_VMID BIT(6)
+#define CS_CONTEXT_HAS_ID BIT(7)
+
+/* Atoms are laid out as in struct cs_step. This flag above them says that an address follows. */
+#define CS_ATOMS_TARGET (1U << 31)
+#define CS_ATOMS_MAX 30
+#define CS_ATOMS_NONE 1U
+
+struct cs_element {
+	u64 value;
+	union {
+		u32 atoms;
+		u32 count;
+	};
+	u8 type;
+	u8 info;
+	/* For an exception: nothing ran between the last atom and it. */
+	bool at_target;
+};
+
+static inline unsigned int cs_atoms__count(u32 atoms)
+{
+	return 31 - __builtin_clz(atoms & ~CS_ATOMS_TARGET);
+}
+
+#endif /* __CS_ETM_DECODER_ELEMENT_H */

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * In a frame, odd bytes are data. An even byte with bit 0 set is a new trace ID, and otherwise
+ * data whose bit 0 is kept in the last byte. For an ID, that bit says that the byte after it is
+ * still the old source's.
+ */
+#include "frames.h"
+#include <linux/compiler.h>
+#include <linux/kernel.h>
+#include <linux/unaligned.h>
+#include <string.h>
+
+#define EVEN_BYTES_BIT0 0x0001000100010001ULL
+#define BARRIER_WORDS 0x7fffffff7fffffffULL
+
+/* Bit n of the result is set if byte 2n is an ID. */
+static unsigned int id_slots(const u8 *frame)
+{
+	u64 flags = (get_unaligned_le64(frame) & EVEN_BYTES_BIT0) |
+		    (get_unaligned_le64(frame + 8) & EVEN_BYTES_BIT0) << 4;
+
+	return flags * 0x0001000200040008ULL >> 48 & 0xff;
+}
+
+/* Write the frame with bit 0 of each even byte put back, as if it held no ID. */
+static void restore_bits(const u8 *frame, u8 *out)
+{
+	u64 bits = frame[CS_FRAME_SIZE - 1];
+	u64 spread = 0x0000200040008001ULL;
+
+	put_unaligned_le64(get_unaligned_le64(frame) | ((bits & 0xf) * spread & EVEN_BYTES_BIT0),
+			   out);
+	put_unaligned_le64(get_unaligned_le64(frame + 8) | ((bits >> 4) * spread & EVEN_BYTES_BIT0),
+			   out + 8);
+}
+
+/* Unpack a frame that holds IDs. Writes up to two frames' worth, and returns the real end. */
+static u8 *unpack_mixed(const u8 *frame, unsigned int slots, u8 wanted, u8 *current, u8 *out)
+{
+	u8 bytes[2 * CS_FRAME_SIZE] = {};
+	unsigned int from = 0;
+
+	restore_bits(frame, bytes);
+	for (; slots; slots &= slots - 1) {
+		unsigned int slot = __builtin_ctz(slots), at = 2 * slot;
+		unsigned int late = slot < 7 && (frame[CS_FRAME_SIZE - 1] >> slot & 1);
+
+		memcpy(out, bytes + from, CS_FRAME_SIZE);
+		out[at - from] = frame[at + 1];
+		out += *current == wanted ? at - from + late : 0;
+		*current = frame[at] >> 1;
+		from = at + 1 + late;
+	}
+	memcpy(out, bytes + from, CS_FRAME_SIZE);
+	return out + (*current == wanted ? CS_FRAME_SIZE - 1 - from : 0);
+}
+
+size_t cs_input__read(struct cs_input *input, u8 *out, size_t room)
+{
+	const u8 *frame = input->data, *end = frame + (input->size & -(size_t)CS_FRAME_SIZE);
+	u8 wanted = input->trace_id, current = input->current_id;
+	size_t done = 0;
+
+	if (wanted == CS_TRACE_ID_RAW) {
+		done = min(room, input->size);
+		memcpy(out, input->data, done);
+		input->data += done;
+		input->size -= done;
+		return done;
+	}
+
+	for (; frame < end && room - done >= CS_FRAME_SIZE; frame += CS_FRAME_SIZE) {
+		unsigned int slots = id_slots(frame);
+
+		if (likely(!slots)) {
+			restore_bits(frame, out + done);
+			done += current == wanted ? CS_FRAME_SIZE - 1 : 0;
+		} else if (room - done >= 2 * CS_FRAME_SIZE) {
+			done = unpack_mixed(frame, slots, wanted, &current, out + done) - out;
+		} else {
+			u8 spill[2 * CS_FRAME_SIZE];
+			size_t size = unpack_mixed(frame, slots, wanted, &current, spill) - spill;
+
+			memcpy(out + done, spill, size);
+			done += size;
+		}
+	}
+	input->size -= frame - input->data;
+	input->data = frame;
+	input->current_id = current;
+	return done;
+}
+
+bool cs_frames__is_barrier(const u8 *frame)
+{
+	return get_unaligned_le64(frame) == BARRIER_WORDS &&
+	       get_unaligned_le64(frame + 8) == BARRIER_WORDS;
+}
+
+size_t cs_frames__survey(const u8 *data, size_t size, struct cs_frame_survey *survey)
+{
+	u8 current = 0;
+	size_t at;
+
+	memset(survey, 0, sizeof(*survey));
+	for (at = 0; size - at >= CS_FRAME_SIZE; at += CS_FRAME_SIZE) {
+		unsigned int slots = id_slots(data + at);
+
+		if (likely(!slots))
+			continue;
+		if (cs_frames__is_barrier(data + at)) {
+			size = at;
+			break;
+		}
+		for (; slots; slots &= slots - 1) {
+			survey->ids[current].end = at + CS_FRAME_SIZE;
+			current = data[at + 2 * (size_t)__builtin_ctz(slots)] >> 1;
+			if (!survey->ids[current].end)
+				survey->ids[current].start = at;
+		}
+	}
+	survey->ids[current].end = at;
+	return size;
+}

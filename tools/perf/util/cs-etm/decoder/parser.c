@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "parser.h"
+#include "decoder.h"
+#include "packet.h"
+#include <linux/compiler.h>
+#include <linux/kernel.h>
+#include <linux/unaligned.h>
+#include <pthread.h>
+#include <string.h>
+
+/* What a header byte means to parse_flow(). All zeros for the packets that it leaves alone. */
+static struct {
+	u32 atoms[256];
+	u8 nr_atoms[256];
+	u8 address_size[256];
+	u8 address_age[256];
+} headers;
+
+/* By the size of an A64 or A32 address packet: the bits that it keeps, and those that it has. */
+static const struct {
+	u64 kept, second_byte, upper_bytes;
+} address_forms[] = {
+	[0] = { ~0ULL, 0, 0 },
+	[1] = { ~0ULL, 0, 0 },
+	[2] = { ~0x1ffULL, 0, 0 },
+	[3] = { ~0x1ffffULL, 0xff00, 0 },
+	[5] = { ~0xffffffffULL, 0x7f00, 0xffff0000 },
+	[9] = { 0, 0x7f00, ~0xffffULL },
+};
+
+static void init_headers(void)
+{
+	for (unsigned int header = CS_PACKET_ATOMS; header <= 0xff; header++) {
+		u32 atoms = cs_packet__atoms(header);
+
+		headers.nr_atoms[header] = cs_atoms__count(atoms);
+		headers.atoms[header] = atoms ^ BIT(headers.nr_atoms[header]);
+	}
+	for (unsigned int age = 0; age < 3; age++) {
+		headers.address_size[0x90 + age] = 1;
+		headers.address_age[0x90 + age] = age;
+	}
+	headers.address_size[CS_PACKET_SHORT_ADDRESS] = 2;
+	headers.address_size[0x9a] = 5;
+	headers.address_size[0x9d] = 9;
+}
+
+void cs_parser__init(struct cs_parser *parser, const struct cs_config *config,
+		     const struct cs_input *input)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, init_headers);
+	memset(parser, 0, offsetof(struct cs_parser, window));
+	parser->config = *config;
+	parser->input = *input;
+	parser->await_marker = cs_config__has_timestamp_markers(config);
+	cs_speculation__init(&parser->spec, config);
+}
+
+/*
+ * Nearly all trace is a few atom packets and then an address, in no order that a branch predictor
+ * could learn. So take up to four atom packets and an optional address at a time, with no branch
+ * that depends on which they are. Stops at any other packet.
+ */
+static struct cs_element *parse_flow(struct cs_parser *parser, struct cs_element *restrict out,
+				     const struct cs_element *out_end)
+{
+	const u8 *next = parser->window + parser->pos;
+	const u8 *end = parser->window + parser->len - CS_PACKET_MAX;
+	unsigned int newest = parser->newest;
+	u64 *history = parser->history;
+
+	while (next <= end && out < out_end) {
+		u64 bytes = get_unaligned_le64(next);
+		u64 others = (~(bytes & bytes << 1) & 0x80808080) | BIT_ULL(39);
+		unsigned int shift = __builtin_ctzll(others) - 7, count = 0, size;
+		u32 packets = bytes & ((others ^ (others - 1)) >> 8);
+		u64 atoms = 0, payload, addr;
+		u8 header;
+
+#pragma GCC unroll 4
+		for (int i = 0; i < 32; i += 8) {
+			atoms |= (u64)headers.atoms[packets >> i & 0xff] << (count & 63);
+			count += headers.nr_atoms[packets >> i & 0xff];
+		}
+		if (unlikely(count > CS_ATOMS_MAX)) {
+			atoms = headers.atoms[packets & 0xff];
+			count = headers.nr_atoms[packets & 0xff];
+			shift = 8;
+		}
+
+		bytes >>= shift;
+		header = bytes;
+		size = headers.address_size[header] +
+		       ((bytes & 0x80ff) == (0x8000 | CS_PACKET_SHORT_ADDRESS));
+		if (unlikely(!(shift | size)))
+			break;
+
+		next += shift / 8;
+		payload = get_unaligned_le64(next + 1);
+		next += size;
+
+		addr = (payload & 0x7f) << 2 | (payload & address_forms[size].second_byte) << 1 |
+		       (payload & address_forms[size].upper_bytes);
+		addr ^= (addr ^ history[(newest - headers.address_age[header]) % 4]) &
+			address_forms[size].kept;
+		/* With no address, this writes the spare place in the ring. */
+		history[(newest + 1) % 4] = addr;
+		newest += !!size;
+
+		*out++ = (struct cs_element){
+			.value = addr,
+			.atoms = atoms | 1U << count | (u32)!!size << 31,
+			.type = CS_ELEMENT_FLOW,
+		};
+	}
+	parser->pos = next - parser->window;
+	parser->newest = newest;
+	return out;
+}
+
+static void refill(struct cs_parser *parser)
+{
+	size_t size;
+
+	parser->len -= parser->pos;
+	memmove(parser->window, parser->window + parser->pos, parser->len);
+	parser->pos = 0;
+	do {
+		size = cs_input__read(&parser->input, parser->window + parser->len,
+				      CS_PARSER_WINDOW - parser->len);
+		parser->len += size;
+	} while (size && parser->len < CS_PACKET_MAX);
+	parser->at_end = !size;
+	memset(parser->window + parser->len, 0, CS_PACKET_MAX);
+}
+
+static void seek_sync(struct cs_parser *parser)
+{
+	const u8 *next = parser->window + parser->pos, *end = parser->window + parser->len;
+	const u8 *sync = memmem(next, end - next, cs_packet__async, CS_ASYNC_SIZE);
+
+	if (sync)
+		end = sync;
+	else if (!parser->at_end)
+		end -= CS_ASYNC_SIZE - 1;
+
+	for (; !parser->reported && next < end; next++) {
+		if (*next && *next != CS_PACKET_IGNORE)
+			cs_packet__gap(parser, CS_GAP_UNSYNCED, CS_SYNC_NONE);
+	}
+
+	parser->pos = end - parser->window;
+	if (sync)
+		parser->sync = CS_SYNC_ALIGNED;
+}
+
+static void parse_packet(struct cs_parser *parser)
+{
+	const u8 *bytes = parser->window + parser->pos;
+	size_t left = parser->len - parser->pos, size = cs_packet__read(parser, bytes, left);
+
+	if (size && size <= left) {
+		parser->pos += size;
+	} else if (size) {
+		/* The input ends within the packet, or in the zeros that pad a buffer. */
+		if (bytes[0])
+			cs_packet__gap(parser, CS_GAP_UNSYNCED, CS_SYNC_NONE);
+		parser->pos = parser->len;
+	} else {
+		cs_packet__gap(parser, CS_GAP_DAMAGED, CS_SYNC_NONE);
+		parser->pos++;
+	}
+}
+
+/* Join an address to the atoms before it, which is the form that the decoder is quickest at. */
+static bool join(struct cs_element *first, const struct cs_element *second)
+{
+	if (first->type != CS_ELEMENT_FLOW || second->type != CS_ELEMENT_FLOW ||
+	    (first->atoms & CS_ATOMS_TARGET) || !(second->atoms & CS_ATOMS_TARGET))
+		return false;
+
+	first->atoms |= CS_ATOMS_TARGET;
+	first->value = second->value;
+	return true;
+}
+
+size_t cs_parser__parse(struct cs_parser *parser, struct cs_element *first, size_t room)
+{
+	struct cs_element *out = first, *end = first + room;
+
+	while (out < end) {
+		if (cs_speculation__take(&parser->spec, out)) {
+			out += out == first || !join(out - 1, out);
+		} else if (parser->len - parser->pos < CS_PACKET_MAX && !parser->at_end) {
+			refill(parser);
+		} else if (parser->pos == parser->len && parser->spec.depth) {
+			cs_speculation__discard(&parser->spec);
+		} else if (parser->pos == parser->len) {
+			*out++ = (struct cs_element){ .type = CS_ELEMENT_END };
+			break;
+		} else if (parser->sync == CS_SYNC_NONE) {
+			seek_sync(parser);
+		} else {
+			if (parser->sync == CS_SYNC_FULL && !parser->spec.max_depth &&
+			    parser->incomplete.type == CS_ELEMENT_FLOW &&
+			    parser->len >= CS_PACKET_MAX)
+				out = parse_flow(parser, out, end);
+			if (out < end && (parser->len - parser->pos >= CS_PACKET_MAX || parser->at_end))
+				parse_packet(parser);
+		}
+	}
+	return out - first;
+}

@@ -1,0 +1,412 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "flow.h"
+#include "util/auxtrace.h"
+#include "util/sample.h"
+#include "util/thread.h"
+#include <linux/bitmap.h>
+#include <linux/unaligned.h>
+
+#define INSNS_PER_NS 10
+#define TRACE_BOUNDS (PERF_IP_FLAG_TRACE_BEGIN | PERF_IP_FLAG_TRACE_END)
+
+static const struct cs_edge trace_begin = {
+	.flags = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_TRACE_BEGIN,
+};
+
+int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
+		  struct cs_samples *samples, int cpu)
+{
+	flow->opts = opts;
+	flow->samples = samples;
+	flow->runner = (struct cs_runner){ .cpu = cpu, .pid = -1, .tid = -1, .el = CS_EL_UNKNOWN };
+	flow->source = &flow->runner;
+	flow->edge = trace_begin;
+	flow->in_gap = true;
+
+	/* A CPU that is filtered out is still followed, since threads pass through it. */
+	flow->hidden = opts->cpu_bitmap && (cpu >= MAX_NR_CPUS || !test_bit(cpu, opts->cpu_bitmap));
+	flow->with_stack = opts->thread_stack || opts->callchain;
+	flow->every_branch = flow->with_stack || (opts->branches && !flow->hidden);
+	flow->period = opts->instructions ? max(opts->period, 1ULL) : UINT64_MAX;
+	if (opts->calls)
+		flow->branch_filter |= PERF_IP_FLAG_CALL | TRACE_BOUNDS;
+	if (opts->returns)
+		flow->branch_filter |= PERF_IP_FLAG_RETURN | TRACE_BOUNDS;
+
+	/* With room for the marker of the first context. */
+	flow->chain = malloc(struct_size(flow->chain, ips, opts->callchain_sz + 1));
+	if (!flow->chain)
+		return -ENOMEM;
+	return cs_history__init(&flow->history,
+				opts->last_branch && opts->instructions ? opts->last_branch_sz : 0);
+}
+
+void cs_flow__exit(struct cs_flow *flow)
+{
+	thread__zput(flow->runner.thread);
+	thread__zput(flow->previous.thread);
+	cs_history__exit(&flow->history);
+	free(flow->chain);
+}
+
+static u64 time_at(const struct cs_flow *flow, u64 insns)
+{
+	const struct cs_clock *clock = &flow->clock;
+
+	if (clock->limit <= clock->time || insns <= clock->insns)
+		return clock->time;
+	return clock->time + min((insns - clock->insns) / INSNS_PER_NS, clock->limit - clock->time);
+}
+
+u64 cs_flow__now(const struct cs_flow *flow)
+{
+	return time_at(flow, flow->insns);
+}
+
+static void init_sample(const struct cs_flow *flow, struct perf_sample *sample,
+			const struct cs_runner *runner, const struct cs_edge *edge)
+{
+	perf_sample__init(sample, /*all=*/true);
+	sample->ip = edge->from;
+	sample->pid = runner->pid;
+	sample->tid = runner->tid;
+	sample->cpu = runner->cpu;
+	sample->time = cs_flow__now(flow);
+	sample->cpumode = cs_runner__cpumode(runner, edge->from);
+	sample->flags = edge->flags;
+	sample->insn_len = edge->insn_len;
+	memcpy(sample->insn, edge->insn, sizeof(edge->insn));
+}
+
+static int sample_branch(struct cs_flow *flow, u64 to)
+{
+	const struct cs_edge *edge = &flow->edge;
+	struct perf_sample sample;
+	struct {
+		struct branch_stack stack;
+		struct branch_entry entry;
+	} one;
+
+	if (!flow->opts->branches || flow->hidden ||
+	    (flow->branch_filter && !(flow->branch_filter & edge->flags)))
+		return 0;
+
+	init_sample(flow, &sample, flow->source, edge);
+	sample.addr = to;
+	sample.period = 1;
+	if (edge->flags & PERF_IP_FLAG_TRACE_BEGIN)
+		sample.cpumode = cs_runner__cpumode(flow->source, to);
+	if (flow->opts->last_branch) {
+		one.stack = (struct branch_stack){ .nr = 1, .hw_idx = -1ULL };
+		one.entry = cs_history__entry(edge->from, to, edge->flags);
+		sample.branch_stack = &one.stack;
+	}
+	return cs_samples__deliver(flow->samples, &flow->samples->branches, &sample);
+}
+
+static int sample_instruction(struct cs_flow *flow, const struct cs_runner *runner,
+			      const struct cs_edge *insn, u64 period)
+{
+	struct perf_sample sample;
+
+	if (flow->hidden)
+		return 0;
+
+	init_sample(flow, &sample, runner, insn);
+	sample.period = period;
+	if (flow->opts->last_branch)
+		sample.branch_stack = cs_history__stack(&flow->history);
+	if (flow->opts->callchain) {
+		cs_calls__chain(runner, insn->from, flow->chain, flow->opts->callchain_sz + 1);
+		sample.callchain = flow->chain;
+	}
+	return cs_samples__deliver(flow->samples, &flow->samples->instructions, &sample);
+}
+
+static u32 transaction_flag(const struct cs_flow *flow)
+{
+	return flow->in_transaction ? PERF_IP_FLAG_IN_TX : 0;
+}
+
+static struct cs_edge plain_insn(const struct cs_flow *flow, const struct cs_step *step,
+				 unsigned int offset)
+{
+	const u8 *code = step->block->code + offset;
+	struct cs_edge insn = { .from = step->ip + offset, .flags = transaction_flag(flow) };
+
+	insn.insn_len = cs_insn__size(step->block->isa, code);
+	memcpy(insn.insn, code, 2);
+	if (insn.insn_len == 4)
+		memcpy(insn.insn + 2, code + 2, 2);
+	return insn;
+}
+
+/* The last instruction of the step's first block. */
+static struct cs_edge last_insn(const struct cs_flow *flow, const struct cs_step *step)
+{
+	const struct cs_insn *last = &step->block->last;
+	struct cs_edge edge = plain_insn(flow, step, step->block->size - last->size);
+	const struct cs_entry *entry;
+
+	if (!cs_insn__is_branch(last))
+		return edge;
+
+	edge.flags |= PERF_IP_FLAG_BRANCH;
+	edge.indirect = last->indirect;
+	if (!(step->atoms & 1)) {
+		edge.flags |= PERF_IP_FLAG_CONDITIONAL | PERF_IP_FLAG_NOT_TAKEN;
+	} else if (last->kind == CS_INSN_JUMP) {
+		edge.flags |= last->conditional ? PERF_IP_FLAG_CONDITIONAL : 0;
+	} else if (last->kind == CS_INSN_CALL) {
+		edge.flags |= PERF_IP_FLAG_CALL;
+	} else if (last->kind == CS_INSN_RETURN) {
+		edge.flags |= PERF_IP_FLAG_RETURN;
+	} else {
+		entry = cs_calls__innermost(&flow->runner);
+		edge.flags |= PERF_IP_FLAG_RETURN | (entry && entry->is_syscall ?
+							     PERF_IP_FLAG_SYSCALLRET :
+							     PERF_IP_FLAG_INTERRUPT);
+		edge.is_eret = true;
+	}
+	return edge;
+}
+
+static bool is_taken(const struct cs_edge *edge)
+{
+	return (edge->flags & (PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_NOT_TAKEN)) == PERF_IP_FLAG_BRANCH;
+}
+
+int cs_flow__arrive(struct cs_flow *flow, u64 addr)
+{
+	struct cs_edge *edge = &flow->edge;
+	int err = 0;
+
+	if (is_taken(edge)) {
+		if (flow->with_stack || edge->is_eret || flow->in_gap)
+			err = cs_calls__follow(flow->source, &flow->runner, edge, addr,
+					       flow->with_stack);
+		if (!flow->in_gap && flow->source->tid == flow->runner.tid)
+			cs_history__add(&flow->history, edge->from, addr, edge->flags);
+		if (!err)
+			err = sample_branch(flow, addr);
+		/* Should the trace end now, it ends at an instruction that has not run. */
+		*edge = (struct cs_edge){ .from = addr };
+		flow->source = &flow->runner;
+	}
+	flow->in_gap = false;
+	return err;
+}
+
+static unsigned int insn_offset(const struct cs_block *block, unsigned int index)
+{
+	unsigned int offset = 0;
+
+	if (block->isa != CS_ISA_T32)
+		return 4 * index;
+	while (index--)
+		offset += cs_insn__size(CS_ISA_T32, block->code + offset);
+	return offset;
+}
+
+static int walk_block(struct cs_flow *flow, const struct cs_step *step)
+{
+	const struct cs_block *block = step->block;
+	unsigned int done = 0;
+	int err = cs_flow__arrive(flow, step->ip);
+
+	flow->insns += block->insns;
+	flow->edge = last_insn(flow, step);
+	flow->source = &flow->runner;
+	flow->last = *step;
+	flow->last_is_current = true;
+
+	while (!err && flow->period - *flow->phase <= block->insns - done) {
+		struct cs_edge insn = flow->edge;
+
+		done += flow->period - *flow->phase;
+		*flow->phase = 0;
+		if (done < block->insns)
+			insn = plain_insn(flow, step, insn_offset(block, done - 1));
+		err = sample_instruction(flow, &flow->runner, &insn, flow->period);
+	}
+	*flow->phase += block->insns - done;
+	return err;
+}
+
+/* Pass over the steps that are not the last and are too early for the next sample's history. */
+static void skip_steps(struct cs_flow *flow)
+{
+	const struct cs_step *steps = flow->steps;
+	u64 wanted = flow->period - *flow->phase;
+	unsigned int low = flow->head, high = flow->tail - 1, branches = 0;
+
+	while (low < high) {
+		unsigned int middle = (low + high) / 2;
+
+		if (steps[middle].insns - flow->insns < wanted)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (low > flow->head && branches < flow->history.size)
+		branches += steps[--low].branches;
+	if (low == flow->head)
+		return;
+
+	*flow->phase += steps[low - 1].insns - flow->insns;
+	flow->insns = steps[low - 1].insns;
+	flow->edge = (struct cs_edge){};
+	flow->head = low;
+}
+
+int cs_flow__drain(struct cs_flow *flow, u64 *until)
+{
+	u64 skip_after = 0;
+	int err = 0;
+
+	while (!err && flow->head < flow->tail) {
+		struct cs_step *step = &flow->steps[flow->head];
+
+		/* The branch into the first step may be an exception or a return from one. */
+		err = cs_flow__arrive(flow, step->ip);
+		if (!flow->every_branch && flow->insns >= skip_after) {
+			skip_steps(flow);
+			step = &flow->steps[flow->head];
+			skip_after = flow->insns + min_t(u64, (flow->period - *flow->phase), INT_MAX);
+		}
+
+		do {
+			*until = time_at(flow, flow->insns + step->block->insns);
+			if (*until > flow->horizon)
+				return err ?: cs_flow__arrive(flow, step->ip) ?: 1;
+			err = err ?: walk_block(flow, step);
+		} while (!err && cs_step__advance(step));
+		flow->head++;
+	}
+	flow->head = flow->tail = 0;
+	return err;
+}
+
+void cs_flow__switch(struct cs_flow *flow, const struct cs_runner *runner)
+{
+	if (runner->tid != flow->runner.tid)
+		cs_history__clear(&flow->history);
+
+	if (flow->source == &flow->runner && !flow->in_gap) {
+		thread__put(flow->previous.thread);
+		flow->previous = flow->runner;
+		flow->source = &flow->previous;
+	} else {
+		thread__put(flow->runner.thread);
+	}
+	flow->runner = *runner;
+}
+
+/* The number that a block which ends in an A64 SVC has put in x8, or -1. */
+static int syscall_number(const struct cs_block *block)
+{
+	for (int offset = block->size - 8; block->isa == CS_ISA_A64 && offset >= 0; offset -= 4) {
+		u32 op = get_unaligned_le32(block->code + offset);
+
+		if ((op & 0x7fe0001f) == 0x52800008) /* MOVZ */
+			return op >> 5 & 0xffff;
+		if ((op & 0x1f) == 8)
+			break;
+	}
+	return -1;
+}
+
+int cs_flow__exception(struct cs_flow *flow, const struct cs_event *event, struct cs_space *space)
+{
+	bool is_call = event->exception == CS_EXCEPTION_CALL;
+	bool ran_up_to = flow->last_is_current && flow->last.ip + flow->last.block->size == event->addr;
+	struct cs_edge edge = {
+		.from = event->addr,
+		.flags = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_CALL | transaction_flag(flow),
+		.is_exception = true,
+		.entry = { .addr = event->addr, .number = -1 },
+	};
+	size_t size;
+	int err;
+
+	if (is_call)
+		edge.from -= ran_up_to ? flow->last.block->last.size : event->isa == CS_ISA_T32 ? 2 : 4;
+	err = cs_flow__arrive(flow, edge.from);
+
+	size = cs_space__read(space, edge.from, edge.insn, sizeof(edge.insn));
+	if (size >= 2 && size >= cs_insn__size(event->isa, edge.insn))
+		edge.insn_len = cs_insn__size(event->isa, edge.insn);
+
+	/* HVC and SMC are calls too, but user space cannot make them. */
+	if (is_call && edge.insn_len)
+		edge.entry.is_syscall = cs_insn__classify(event->isa, edge.insn, edge.from).kind ==
+					CS_INSN_SVC;
+	else if (is_call)
+		edge.entry.is_syscall = cs_runner__in_user_space(&flow->runner, edge.from);
+	if (edge.entry.is_syscall && ran_up_to)
+		edge.entry.number = syscall_number(flow->last.block);
+
+	edge.flags |= edge.entry.is_syscall ? PERF_IP_FLAG_SYSCALLRET : PERF_IP_FLAG_INTERRUPT;
+	if (event->exception == CS_EXCEPTION_INTERRUPT)
+		edge.flags |= PERF_IP_FLAG_ASYNC;
+
+	flow->edge = edge;
+	flow->source = &flow->runner;
+	flow->last_is_current = false;
+	cs_calls__enter(&flow->runner, &edge);
+	return err;
+}
+
+void cs_flow__abort_transaction(struct cs_flow *flow)
+{
+	/* A branch whose target has not run gives way to the abort. */
+	if (!flow->in_gap && !flow->edge.is_exception) {
+		flow->edge.flags = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_TX_ABORT;
+		flow->edge.indirect = false;
+	}
+	flow->in_transaction = false;
+}
+
+/* With --itrace=l, the instructions left over at a gap get a sample, lest their branches be lost. */
+static int sample_remainder(struct cs_flow *flow)
+{
+	u64 period = *flow->phase;
+	struct cs_edge insn;
+
+	if (!flow->history.size || !period || !flow->last.block)
+		return 0;
+
+	*flow->phase = 0;
+	insn = last_insn(flow, &flow->last);
+	return sample_instruction(flow, flow->source, &insn, period);
+}
+
+int cs_flow__end(struct cs_flow *flow, u64 addr)
+{
+	struct cs_edge *edge = &flow->edge;
+	int err;
+
+	if (flow->in_gap)
+		return 0;
+
+	err = addr ? cs_flow__arrive(flow, addr) : 0;
+	if (addr)
+		*edge = (struct cs_edge){ .from = addr };
+	if (!err)
+		err = sample_remainder(flow);
+
+	edge->flags |= PERF_IP_FLAG_TRACE_END;
+	if (!err && is_taken(edge))
+		err = cs_calls__follow(flow->source, &flow->runner, edge, 0, flow->with_stack);
+	edge->flags |= PERF_IP_FLAG_BRANCH;
+	if (!err)
+		err = sample_branch(flow, 0);
+
+	*edge = trace_begin;
+	flow->source = &flow->runner;
+	flow->last.block = NULL;
+	flow->last_is_current = false;
+	flow->in_gap = true;
+	cs_history__clear(&flow->history);
+	return err;
+}

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One CPU's control flow, turned into samples. Steps wait in a queue, so that those which no sample
+ * needs are only counted.
+ */
+#ifndef __CS_ETM_FLOW_H
+#define __CS_ETM_FLOW_H
+
+#include "calls.h"
+#include "decoder/decoder.h"
+#include "history.h"
+#include "samples.h"
+
+#define CS_FLOW_STEPS 1024
+
+/* Instruction number n runs at @time + (n - @insns) / 10, and never after @limit. */
+struct cs_clock {
+	u64 time, insns, limit;
+};
+
+struct cs_flow {
+	const struct itrace_synth_opts *opts;
+	struct cs_samples *samples;
+	/* The user sets these. No instruction that runs after @horizon is sampled yet. */
+	struct cs_clock clock;
+	u64 horizon;
+	/* Instructions since the last instruction sample. */
+	u64 *phase;
+
+	struct cs_runner runner;
+	/* Between a trace end and the next trace start. */
+	bool in_gap;
+	bool in_transaction;
+	/* Instructions walked or passed over. */
+	u64 insns;
+
+	/* Private. */
+	bool hidden, with_stack, every_branch;
+	u32 branch_filter;
+	u64 period;
+	struct cs_edge edge;
+	/* Who made @edge: @runner, or this. */
+	const struct cs_runner *source;
+	struct cs_runner previous;
+	/* The last block that ran since the last gap or exception, and that before the exception. */
+	struct cs_step last;
+	bool last_is_current;
+	struct cs_history history;
+	struct ip_callchain *chain;
+	unsigned int head, tail;
+	struct cs_step steps[CS_FLOW_STEPS];
+};
+
+/* Every function that returns an int gives 0 or a negative errno, unless it says otherwise. */
+int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
+		  struct cs_samples *samples, int cpu);
+void cs_flow__exit(struct cs_flow *flow);
+
+/* Run @decoder into the queue, which must have room. */
+static inline int cs_flow__decode(struct cs_flow *flow, struct cs_decoder *decoder,
+				  struct cs_event *event)
+{
+	int count = cs_decoder__run(decoder, flow->steps + flow->tail, CS_FLOW_STEPS - flow->tail,
+				    event);
+
+	if (count < 0)
+		return count;
+	flow->tail += count;
+	return 0;
+}
+
+/* Must the queue be drained before more is decoded, or the clock moves? */
+static inline bool cs_flow__is_due(const struct cs_flow *flow, const struct cs_decoder *decoder)
+{
+	return flow->every_branch || flow->tail == CS_FLOW_STEPS ||
+	       *flow->phase + (decoder->insns - flow->insns) >= flow->period;
+}
+
+/* Sample the queued steps. Returns 1 if it stopped at the horizon, and sets @until to its time. */
+int cs_flow__drain(struct cs_flow *flow, u64 *until);
+
+/* The rest need an empty queue. */
+
+u64 cs_flow__now(const struct cs_flow *flow);
+
+/* What came last leads to @addr. */
+int cs_flow__arrive(struct cs_flow *flow, u64 addr);
+
+/* Is an exception return waiting for its target? */
+static inline bool cs_flow__is_returning(const struct cs_flow *flow)
+{
+	return flow->edge.is_eret;
+}
+
+/* From here on it is @runner, whose reference to its thread this takes over. */
+void cs_flow__switch(struct cs_flow *flow, const struct cs_runner *runner);
+
+int cs_flow__exception(struct cs_flow *flow, const struct cs_event *event, struct cs_space *space);
+void cs_flow__abort_transaction(struct cs_flow *flow);
+
+/* End the trace: after the last instruction or, if @addr is not 0, on getting there. */
+int cs_flow__end(struct cs_flow *flow, u64 addr);
+
+#endif /* __CS_ETM_FLOW_H */

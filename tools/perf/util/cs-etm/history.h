@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The last branches on a CPU, for --itrace=l. */
+#ifndef __CS_ETM_HISTORY_H
+#define __CS_ETM_HISTORY_H
+
+#include "util/branch.h"
+#include "util/event.h"
+#include <errno.h>
+#include <linux/overflow.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct cs_history {
+	/* How many to keep; with 0, none. */
+	unsigned int size;
+	unsigned int nr, newest;
+	/* Twice @size entries, filled downwards, so that the last branches are always in a row. */
+	struct branch_entry *entries;
+	struct branch_stack *stack;
+};
+
+static inline int cs_history__init(struct cs_history *history, unsigned int size)
+{
+	*history = (struct cs_history){ .size = size };
+	history->entries = calloc(2 * (size_t)size + 1, sizeof(*history->entries));
+	history->stack = malloc(struct_size(history->stack, entries, size));
+	return history->entries && history->stack ? 0 : -ENOMEM;
+}
+
+static inline void cs_history__exit(struct cs_history *history)
+{
+	free(history->entries);
+	free(history->stack);
+}
+
+static inline void cs_history__clear(struct cs_history *history)
+{
+	history->nr = 0;
+}
+
+static inline struct branch_entry cs_history__entry(u64 from, u64 to, u32 flags)
+{
+	/* The trace does not tell of mispredictions. */
+	return (struct branch_entry){
+		.from = from,
+		.to = to,
+		.flags = { .predicted = 1,
+			   .in_tx = !!(flags & PERF_IP_FLAG_IN_TX),
+			   .abort = !!(flags & PERF_IP_FLAG_TX_ABORT) },
+	};
+}
+
+static inline void cs_history__add(struct cs_history *history, u64 from, u64 to, u32 flags)
+{
+	if (!history->size)
+		return;
+
+	if (!history->newest) {
+		history->newest = history->size;
+		memcpy(history->entries + history->size, history->entries,
+		       history->nr * sizeof(*history->entries));
+	}
+	history->entries[--history->newest] = cs_history__entry(from, to, flags);
+	history->nr += history->nr < history->size;
+}
+
+/* Newest first. It is valid until the next call. */
+static inline struct branch_stack *cs_history__stack(struct cs_history *history)
+{
+	history->stack->nr = history->nr;
+	history->stack->hw_idx = -1ULL;
+	memcpy(history->stack->entries, history->entries + history->newest,
+	       history->nr * sizeof(*history->entries));
+	return history->stack;
+}
+
+#endif /* __CS_ETM_HISTORY_H */

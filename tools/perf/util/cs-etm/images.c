@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "images.h"
+#include "util/addr_location.h"
+#include "util/debug.h"
+#include "util/dso.h"
+#include "util/hashmap.h"
+#include "util/machine.h"
+#include "util/map.h"
+#include "util/maps.h"
+#include "util/thread.h"
+#include <elf.h>
+#include <errno.h>
+#include <linux/err.h>
+#include <linux/kernel.h>
+#include <linux/sizes.h>
+#include <linux/string.h>
+#include <stdlib.h>
+
+/* A kernel map may reach the end of the address space, so we take large ones in pieces. */
+#define MAX_IMAGE_SIZE SZ_1G
+
+struct dso_image {
+	struct cs_image image;
+	struct dso *dso;
+	struct machine *machine;
+	u64 file_offset;
+	bool usable;
+};
+
+static const struct dso_image *to_dso_image(const struct cs_image *image)
+{
+	return container_of(image, struct dso_image, image);
+}
+
+const char *cs_image__name(const struct cs_image *image)
+{
+	return dso__long_name(to_dso_image(image)->dso);
+}
+
+static size_t read_image(const struct cs_image *image, u64 offset, u8 *buf, size_t size)
+{
+	const struct dso_image *file = to_dso_image(image);
+	ssize_t got;
+
+	if (!file->usable)
+		return 0;
+
+	got = dso__data_read_offset(file->dso, file->machine, file->file_offset + offset, buf, size);
+	return got > 0 ? got : 0;
+}
+
+/* Why the file cannot be the code that ran; NULL if it can. */
+static const char *objection(const struct dso_image *file)
+{
+	u16 e_machine;
+	u8 byte;
+
+	if (dso__data_read_offset(file->dso, file->machine, file->file_offset, &byte, 1) != 1)
+		return "cannot be read";
+	if (dso__kernel(file->dso))
+		return NULL;
+
+	e_machine = dso__e_machine(file->dso, file->machine, /*e_flags=*/NULL);
+	if (e_machine != EM_AARCH64 && e_machine != EM_ARM)
+		return "is not an Arm program";
+	return NULL;
+}
+
+static void check_image(struct dso_image *file)
+{
+	const char *problem = objection(file);
+
+	file->usable = !problem;
+	if (!problem || dso__auxtrace_warned(file->dso))
+		return;
+
+	dso__set_auxtrace_warned(file->dso);
+	pr_warning("CS ETM Trace: %s %s, so its trace is not decoded. %s\n",
+		   dso__long_name(file->dso), problem,
+		   dso__kernel(file->dso) ? "Record with --kcore, or give a vmlinux with -k." :
+					    "Use perf archive where it was recorded, or --symfs.");
+}
+
+static size_t hash_image(long key, void *ctx __maybe_unused)
+{
+	const struct dso_image *file = (const void *)key;
+
+	return (size_t)RC_CHK_ACCESS(file->dso) + file->file_offset;
+}
+
+static bool same_image(long left, long right, void *ctx __maybe_unused)
+{
+	const struct dso_image *a = (const void *)left, *b = (const void *)right;
+
+	return RC_CHK_EQUAL(a->dso, b->dso) && a->file_offset == b->file_offset &&
+	       a->image.size == b->image.size;
+}
+
+int cs_images__init(struct cs_images *images)
+{
+	images->code = cs_code__new();
+	images->known = hashmap__new(hash_image, same_image, NULL);
+	if (IS_ERR(images->known))
+		images->known = NULL;
+	return images->code && images->known ? 0 : -ENOMEM;
+}
+
+void cs_images__exit(struct cs_images *images)
+{
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	if (images->known) {
+		hashmap__for_each_entry(images->known, entry, bucket) {
+			struct dso_image *file = entry->pvalue;
+
+			dso__put(file->dso);
+			free(file);
+		}
+	}
+	hashmap__free(images->known);
+	cs_code__delete(images->code);
+	*images = (struct cs_images){};
+}
+
+static struct dso_image *findnew_image(struct cs_images *images, const struct dso_image *wanted)
+{
+	struct dso_image *file;
+	int err;
+
+	if (hashmap__find(images->known, wanted, &file))
+		return file;
+
+	file = memdup(wanted, sizeof(*file));
+	if (!file)
+		return ERR_PTR(-ENOMEM);
+
+	err = cs_code__add_image(images->code, &file->image) ?: hashmap__add(images->known, file, file);
+	if (err) {
+		free(file);
+		return ERR_PTR(err);
+	}
+	file->dso = dso__get(file->dso);
+	check_image(file);
+	return file;
+}
+
+int cs_images__map(struct cs_images *images, struct cs_space *space, struct thread *thread,
+		   u8 cpumode, u64 addr)
+{
+	struct dso_image wanted = { .image.read = read_image }, *file;
+	struct addr_location al;
+	int err = -ENOENT;
+	u64 start;
+
+	addr_location__init(&al);
+	/* Loading the kernel's symbols rewrites its maps, so that takes a second look. */
+	if (thread__find_map(thread, cpumode, addr, &al) && cpumode != PERF_RECORD_MISC_USER) {
+		map__load(al.map);
+		thread__find_map(thread, cpumode, addr, &al);
+	}
+	if (!al.map)
+		goto out;
+
+	start = addr - (addr - map__start(al.map)) % MAX_IMAGE_SIZE;
+	wanted.image.size = min_t(u64, (map__end(al.map) - start), MAX_IMAGE_SIZE);
+	wanted.dso = map__dso(al.map);
+	wanted.machine = maps__machine(thread__maps(thread));
+	wanted.file_offset = map__map_ip(al.map, start);
+
+	file = findnew_image(images, &wanted);
+	err = IS_ERR(file) ? PTR_ERR(file) : cs_space__map(space, start, &file->image);
+out:
+	addr_location__exit(&al);
+	return err;
+}
+
+static int lower_floor(struct map *map, void *data)
+{
+	u64 *floor = data;
+
+	/* With kptr_restrict, the kernel's addresses are recorded as 0. */
+	if (map__start(map))
+		*floor = min(*floor, map__start(map));
+	return 0;
+}
+
+u64 cs_images__kernel_floor(struct machine *machine)
+{
+	u64 floor = 1ULL << 63;
+
+	maps__for_each_map(machine__kernel_maps(machine), lower_floor, &floor);
+	return floor;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Who is running on a CPU. */
+#ifndef __CS_ETM_RUNNER_H
+#define __CS_ETM_RUNNER_H
+
+#include "tasks.h"
+#include <linux/perf_event.h>
+
+struct thread;
+
+struct cs_runner {
+	int cpu;
+	pid_t pid, tid;
+	struct cs_task *task;
+	/* A counted reference. */
+	struct thread *thread;
+	/* The exception level, or CS_EL_UNKNOWN. */
+	u8 el;
+	bool guest;
+	/* The lowest address that can be the kernel's. */
+	u64 kernel_floor;
+};
+
+static inline bool cs_runner__in_user_space(const struct cs_runner *runner, u64 addr)
+{
+	return !runner->el || addr < runner->kernel_floor;
+}
+
+static inline u8 cs_runner__cpumode(const struct cs_runner *runner, u64 addr)
+{
+	if (runner->guest)
+		return runner->el ? PERF_RECORD_MISC_GUEST_KERNEL : PERF_RECORD_MISC_GUEST_USER;
+	return cs_runner__in_user_space(runner, addr) ? PERF_RECORD_MISC_USER :
+							PERF_RECORD_MISC_KERNEL;
+}
+
+#endif /* __CS_ETM_RUNNER_H */

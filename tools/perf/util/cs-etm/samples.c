@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "samples.h"
+#include "util/auxtrace.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/sample.h"
+#include "util/session.h"
+#include "util/synthetic-events.h"
+#include <errno.h>
+#include <linux/zalloc.h>
+
+static struct evsel *find_trace_event(struct evlist *evlist, u32 pmu_type)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel->core.attr.type == pmu_type)
+			return evsel;
+	}
+	return NULL;
+}
+
+static struct perf_event_attr inherit_attr(const struct perf_event_attr *trace, bool timed)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = PERF_TYPE_HARDWARE,
+		.sample_type = (trace->sample_type & PERF_SAMPLE_MASK & ~(u64)PERF_SAMPLE_TIME) |
+			       PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD |
+			       (timed ? PERF_SAMPLE_TIME : 0),
+		.read_format = trace->read_format,
+		.exclude_user = trace->exclude_user,
+		.exclude_kernel = trace->exclude_kernel,
+		.exclude_hv = trace->exclude_hv,
+		.exclude_host = trace->exclude_host,
+		.exclude_guest = trace->exclude_guest,
+		.sample_id_all = trace->sample_id_all,
+	};
+}
+
+static int announce(struct cs_samples *samples, struct cs_synth_event *event,
+		    const struct perf_event_attr *attr, u64 id)
+{
+	*event = (struct cs_synth_event){
+		.id = id,
+		.sample_type = attr->sample_type,
+		.branch_sample_type = attr->branch_sample_type,
+	};
+	return perf_session__deliver_synth_attr_event(samples->session, attr, id);
+}
+
+int cs_samples__init(struct cs_samples *samples, struct perf_session *session,
+		     struct itrace_synth_opts *opts, u32 pmu_type, bool timed)
+{
+	struct evsel *trace = find_trace_event(session->evlist, pmu_type);
+	struct perf_event_attr attr;
+	int err = 0;
+	u64 id;
+
+	samples->session = session;
+	samples->with_records = opts->inject;
+	samples->record = zalloc(PERF_SAMPLE_MAX_SIZE);
+	if (!samples->record)
+		return -ENOMEM;
+
+	if (!trace) {
+		pr_warning("CS ETM Trace: No event of the file is a CoreSight trace.\n");
+		opts->branches = opts->instructions = false;
+		return 0;
+	}
+
+	/* Whoever reads the output sorts it, and a sample with no time would precede its maps. */
+	timed |= opts->inject && (trace->core.attr.sample_type & PERF_SAMPLE_TIME);
+	id = auxtrace_synth_id_range_start(trace);
+
+	if (opts->branches) {
+		attr = inherit_attr(&trace->core.attr, timed);
+		attr.config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
+		attr.sample_period = 1;
+		attr.sample_type |= PERF_SAMPLE_ADDR;
+		err = announce(samples, &samples->branches, &attr, id++);
+	}
+	if (opts->instructions && !err) {
+		attr = inherit_attr(&trace->core.attr, timed);
+		attr.config = PERF_COUNT_HW_INSTRUCTIONS;
+		attr.sample_period = opts->period;
+		attr.sample_type &= ~(u64)PERF_SAMPLE_ADDR;
+		if (opts->callchain)
+			attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+		if (opts->last_branch) {
+			attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+			attr.branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX;
+		}
+		err = announce(samples, &samples->instructions, &attr, id);
+	}
+	return err;
+}
+
+void cs_samples__exit(struct cs_samples *samples)
+{
+	zfree(&samples->record);
+}
+
+static int fill_record(union perf_event *record, const struct cs_synth_event *event,
+		       const struct perf_sample *sample)
+{
+	size_t size = perf_event__sample_event_size(sample, event->sample_type, /*read_format=*/0,
+						    event->branch_sample_type);
+
+	if (size >= PERF_SAMPLE_MAX_SIZE) {
+		pr_err("CS ETM Trace: A sample of %zu bytes is too large for a record.\n", size);
+		return -E2BIG;
+	}
+	record->header.size = size;
+	return perf_event__synthesize_sample(record, event->sample_type, /*read_format=*/0,
+					     event->branch_sample_type, sample);
+}
+
+int cs_samples__deliver(struct cs_samples *samples, const struct cs_synth_event *event,
+			struct perf_sample *sample)
+{
+	int err = 0;
+
+	sample->id = sample->stream_id = event->id;
+	samples->record->header = (struct perf_event_header){
+		.type = PERF_RECORD_SAMPLE,
+		.misc = sample->cpumode,
+		.size = sizeof(struct perf_event_header),
+	};
+	if (samples->with_records)
+		err = fill_record(samples->record, event, sample);
+	if (!err)
+		err = perf_session__deliver_synth_event(samples->session, samples->record, sample);
+	perf_sample__exit(sample);
+	return err;
+}

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What we keep for each thread ID: its records in the sideband, and where its trace has got to. */
+#ifndef __CS_ETM_TASKS_H
+#define __CS_ETM_TASKS_H
+
+#include "sideband.h"
+#include <linux/kernel.h>
+
+struct cs_space;
+struct hashmap;
+
+/* Indexes of sideband records, in order. */
+struct cs_indexes {
+	CS_ARRAY(u32) list;
+};
+
+/* An exception that a thread has taken and not yet returned from. */
+struct cs_entry {
+	/* The preferred return address. */
+	u64 addr;
+	bool is_syscall;
+	/* The sideband shows that the thread has become another program since. */
+	bool is_exec;
+	/* Its handler was traced, and has a frame on the thread stack. */
+	bool on_stack;
+	/* The system call's number, or -1 if the code before it does not show one. */
+	int number;
+};
+
+#define CS_MAX_NESTING 8
+#define CS_MAX_SIGNALS 8
+
+struct cs_task {
+	pid_t pid, tid;
+	/* The FORK, COMM and MMAP records of this thread. */
+	struct cs_indexes changes;
+	/* The records that show it start to run on a CPU. */
+	struct cs_indexes arrivals;
+	/* For a leader: the whole process's MMAP records, and its address space once it has run. */
+	struct cs_indexes maps;
+	struct cs_space *space;
+
+	/* How it last left user space, if it has not returned. */
+	struct cs_entry left;
+	bool has_left;
+	/* Exceptions taken in the kernel, oldest first. */
+	struct cs_entry nesting[CS_MAX_NESTING];
+	unsigned int depth;
+	/* Where signal handlers have interrupted it, oldest first. */
+	u64 signals[CS_MAX_SIGNALS];
+	unsigned int nr_signals;
+	/* Instructions since its last instruction sample, in a per-thread recording. */
+	u64 phase;
+};
+
+struct cs_tasks {
+	struct hashmap *by_tid;
+};
+
+/* Index a closed @sideband. Returns 0 or -ENOMEM. */
+int cs_tasks__init(struct cs_tasks *tasks, const struct cs_sideband *sideband);
+void cs_tasks__exit(struct cs_tasks *tasks);
+
+/* NULL if there is none. */
+struct cs_task *cs_tasks__find(const struct cs_tasks *tasks, pid_t tid);
+/* NULL if out of memory. */
+struct cs_task *cs_tasks__findnew(struct cs_tasks *tasks, pid_t tid);
+
+/* Empty every process's address space. */
+void cs_tasks__clear_spaces(struct cs_tasks *tasks);
+
+/* The first of @indexes that is at or after @position; its list's end if there is none. */
+const u32 *cs_indexes__from(const struct cs_indexes *indexes, size_t position);
+
+/* Visit each index from position @from up to, and not including, position @to. */
+#define cs_indexes__for_each(index, indexes, from, to)                                       \
+	for (const u32 *index = cs_indexes__from(indexes, from);                             \
+	     index && index < (indexes)->list.items + (indexes)->list.nr && *index < (to); index++)
+
+/* Is returning to @addr going on from @entry: to it, past an emulated instruction, or to restart? */
+static inline bool cs_entry__resumes_at(const struct cs_entry *entry, u64 addr)
+{
+	return addr - entry->addr + 4 <= 8;
+}
+
+#endif /* __CS_ETM_TASKS_H */

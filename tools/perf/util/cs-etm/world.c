@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "world.h"
+#include "calls.h"
+#include "util/machine.h"
+#include "util/maps.h"
+#include "util/session.h"
+#include "util/thread.h"
+#include <perf/event.h>
+
+/* Freed through @space, which is first. */
+struct world_space {
+	struct cs_space space;
+	struct cs_world *world;
+};
+
+static struct machine *host(const struct cs_world *world)
+{
+	return &world->sideband->session->machines.host;
+}
+
+int cs_world__init(struct cs_world *world, struct cs_sideband *sideband,
+		   int (*fault)(void *data, u64 addr, bool can_wait), void *data)
+{
+	*world = (struct cs_world){
+		.sideband = sideband,
+		.kernel_changed = true,
+		.fault = fault,
+		.fault_data = data,
+	};
+	return cs_tasks__init(&world->tasks, sideband) ?: cs_images__init(&world->images);
+}
+
+void cs_world__exit(struct cs_world *world)
+{
+	if (world->guest_space)
+		cs_space__clear(world->guest_space);
+	free(world->guest_space);
+	cs_tasks__exit(&world->tasks);
+	cs_images__exit(&world->images);
+}
+
+static int on_fault(struct cs_space *space, u64 addr, bool can_wait)
+{
+	struct cs_world *world = container_of(space, struct world_space, space)->world;
+
+	return world->fault(world->fault_data, addr, can_wait);
+}
+
+static struct cs_space *findnew_space(struct cs_world *world, struct cs_space **place)
+{
+	struct world_space *new;
+
+	if (*place)
+		return *place;
+
+	new = malloc(sizeof(*new));
+	if (!new)
+		return NULL;
+	new->world = world;
+	cs_space__init(&new->space, on_fault);
+	*place = &new->space;
+	return *place;
+}
+
+static void forget_code(struct cs_world *world, pid_t pid)
+{
+	struct cs_task *leader = cs_tasks__find(&world->tasks, pid);
+
+	if (leader && leader->space)
+		cs_space__clear(leader->space);
+}
+
+static bool any_map(struct map *map __maybe_unused, void *data __maybe_unused)
+{
+	return true;
+}
+
+/* Nothing that the thread ID stood for holds any longer. */
+static void note_rebirth(struct cs_world *world, pid_t pid, pid_t tid, bool is_exec)
+{
+	struct thread *thread = machine__find_thread(host(world), pid, tid);
+	struct cs_task *task = cs_tasks__find(&world->tasks, tid);
+
+	if (pid == tid)
+		forget_code(world, pid);
+	/* perf keeps the old program's maps, which would pass for the new one's. */
+	if (thread && is_exec)
+		maps__remove_maps(thread__maps(thread), any_map, NULL);
+	if (task) {
+		task->pid = pid;
+		/* An exec goes on in the kernel, and has yet to return. */
+		if (is_exec)
+			task->left.is_exec = true;
+		else
+			cs_calls__forget(task, NULL);
+	}
+	thread__put(thread);
+}
+
+static void note_record(struct cs_world *world, const union perf_event *event)
+{
+	u8 cpumode = event->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	switch (event->header.type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		if (cpumode == PERF_RECORD_MISC_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_KERNEL)
+			world->kernel_changed = true;
+		else
+			forget_code(world, event->mmap.pid);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		world->kernel_changed = true;
+		break;
+	case PERF_RECORD_FORK:
+		note_rebirth(world, event->fork.pid, event->fork.tid, /*is_exec=*/false);
+		break;
+	case PERF_RECORD_COMM:
+		if (event->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+			note_rebirth(world, event->comm.pid, event->comm.tid, /*is_exec=*/true);
+		break;
+	default:
+		break;
+	}
+}
+
+int cs_world__advance(struct cs_world *world, size_t position)
+{
+	struct cs_sideband *sideband = world->sideband;
+
+	while (sideband->position < position && !session_done()) {
+		const union perf_event *event = sideband->records.items[sideband->position].event;
+		int err = cs_sideband__deliver(sideband);
+
+		if (err)
+			return err < 0 ? err : -EINVAL;
+		note_record(world, event);
+	}
+
+	if (world->kernel_changed) {
+		world->kernel_changed = false;
+		world->kernel_floor = cs_images__kernel_floor(host(world));
+		cs_tasks__clear_spaces(&world->tasks);
+		if (world->guest_space)
+			cs_space__clear(world->guest_space);
+	}
+	return 0;
+}
+
+struct cs_task *cs_world__task(struct cs_world *world, pid_t tid, int cpu)
+{
+	return cs_tasks__findnew(&world->tasks, tid ?: -2 - cpu);
+}
+
+int cs_world__identify(struct cs_world *world, struct cs_runner *runner, struct cs_space **space)
+{
+	struct cs_task *leader;
+
+	runner->thread = machine__find_thread(host(world), -1, runner->tid);
+	if (!runner->thread || thread__pid(runner->thread) == -1) {
+		thread__put(runner->thread);
+		runner->thread = machine__findnew_thread(host(world), runner->tid ? runner->task->pid : 0,
+							 runner->tid);
+	}
+	if (!runner->thread)
+		return -ENOMEM;
+
+	runner->pid = thread__pid(runner->thread);
+	runner->kernel_floor = world->kernel_floor;
+	leader = cs_tasks__findnew(&world->tasks, runner->pid == -1 ? runner->tid : runner->pid);
+	*space = leader ? findnew_space(world, runner->guest ? &world->guest_space : &leader->space) :
+			  NULL;
+	if (*space)
+		return 0;
+
+	thread__zput(runner->thread);
+	return -ENOMEM;
+}
+
+int cs_world__map(struct cs_world *world, const struct cs_runner *runner, struct cs_space *space,
+		  u64 addr)
+{
+	u8 cpumode = cs_runner__cpumode(runner, addr);
+	struct machine *machine;
+	struct thread *thread;
+	int err;
+
+	if (!runner->guest)
+		return cs_images__map(&world->images, space, runner->thread, cpumode, addr);
+	if (cpumode == PERF_RECORD_MISC_GUEST_USER)
+		return -ENOENT;
+
+	machine = machines__find_guest(&world->sideband->session->machines, DEFAULT_GUEST_KERNEL_ID);
+	thread = machine ? machine__idle_thread(machine) : NULL;
+	if (!thread)
+		return -ENOENT;
+
+	err = cs_images__map(&world->images, space, thread, cpumode, addr);
+	thread__put(thread);
+	return err;
+}
