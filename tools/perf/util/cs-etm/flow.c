@@ -386,8 +386,9 @@ int cs_flow__end(struct cs_flow *flow, u64 addr)
 	struct cs_edge *edge = &flow->edge;
 	int err;
 
+	/* The thread is back, though none of its code can be followed. */
 	if (flow->in_gap)
-		return 0;
+		return addr ? cs_calls__follow(&flow->runner, &flow->runner, edge, addr, flow->with_stack) : 0;
 
 	err = addr ? cs_flow__arrive(flow, addr) : 0;
 	if (addr)
@@ -398,7 +399,6 @@ int cs_flow__end(struct cs_flow *flow, u64 addr)
 	edge->flags |= PERF_IP_FLAG_TRACE_END;
 	if (!err && is_taken(edge))
 		err = cs_calls__follow(flow->source, &flow->runner, edge, 0, flow->with_stack);
-	edge->flags |= PERF_IP_FLAG_BRANCH;
 	if (!err)
 		err = sample_branch(flow, 0);
 

@@ -148,24 +148,23 @@ static struct dso_image *findnew_image(struct cs_images *images, const struct ds
 int cs_images__map(struct cs_images *images, struct cs_space *space, struct thread *thread,
 		   u8 cpumode, u64 addr)
 {
-	struct dso_image wanted = { .image.read = read_image }, *file;
+	struct machine *machine = maps__machine(thread__maps(thread));
+	struct dso_image wanted = { .image.read = read_image, .machine = machine }, *file;
 	struct addr_location al;
 	int err = -ENOENT;
 	u64 start;
 
 	addr_location__init(&al);
-	/* Loading the kernel's symbols rewrites its maps, so that takes a second look. */
-	if (thread__find_map(thread, cpumode, addr, &al) && cpumode != PERF_RECORD_MISC_USER) {
-		map__load(al.map);
-		thread__find_map(thread, cpumode, addr, &al);
-	}
+	/* Loading the kernel's symbols rewrites all of its maps, and a module's rewrites its own. */
+	if (cpumode != PERF_RECORD_MISC_USER && machine__kernel_map(machine))
+		map__load(machine__kernel_map(machine));
+	thread__find_map(thread, cpumode, addr, &al);
 	if (!al.map)
 		goto out;
 
 	start = addr - (addr - map__start(al.map)) % MAX_IMAGE_SIZE;
 	wanted.image.size = min_t(u64, (map__end(al.map) - start), MAX_IMAGE_SIZE);
 	wanted.dso = map__dso(al.map);
-	wanted.machine = maps__machine(thread__maps(thread));
 	wanted.file_offset = map__map_ip(al.map, start);
 
 	file = findnew_image(images, &wanted);

@@ -213,13 +213,10 @@ static int report(struct cs_stream *stream, enum cs_error_cause cause, u64 addr)
 	if (cause != CS_ERROR_UNREADABLE && cause != CS_ERROR_AMBIGUOUS && runner->task)
 		cs_calls__forget(runner->task, runner->thread);
 
-	if (stream->flow.insns != stream->error_insns)
-		stream->last_error.cause = CS_ERROR_NONE;
 	if (stream->flow.hidden || repeats(&error, &stream->last_error))
 		return 0;
 
 	stream->last_error = error;
-	stream->error_insns = stream->flow.insns;
 	return cs_errors__report(&stream->stage->errors, &error);
 }
 
@@ -229,6 +226,13 @@ static int report_held(struct cs_stream *stream)
 
 	stream->held_error = CS_ERROR_NONE;
 	return cause ? report(stream, cause, 0) : 0;
+}
+
+static int end_flow(struct cs_stream *stream, u64 addr)
+{
+	if (!stream->flow.in_gap)
+		stream->last_error.cause = CS_ERROR_NONE;
+	return cs_flow__end(&stream->flow, addr);
 }
 
 static int handle_gap(struct cs_stream *stream)
@@ -244,8 +248,10 @@ static int handle_gap(struct cs_stream *stream)
 	};
 	const struct cs_event *event = &stream->event;
 	enum cs_error_cause cause = causes[event->gap];
-	int err = cs_flow__end(&stream->flow, event->value);
+	int err = end_flow(stream, event->value);
 
+	if (stream->held_stamp)
+		set_stamp(stream, stream->held_stamp);
 	if (err || !cause)
 		return err;
 	/* This is no news beside a loss, which may yet turn out to follow. */
@@ -283,17 +289,18 @@ static int handle_timestamp(struct cs_stream *stream)
 static int date_restart(struct cs_stream *stream)
 {
 	struct cs_sighting next = {};
+	u64 stamp = stream->held_stamp;
 	int err = 0;
 
-	if (stream->stage->timing != CS_TIMING_NONE)
+	if (!stamp && stream->stage->timing != CS_TIMING_NONE) {
 		err = cs_decoder__look_ahead(stream->decoder, CS_LANDMARK_TIMESTAMP, &next);
-	if (next.found && next.timestamp)
-		set_stamp(stream, convert(stream, next.timestamp));
-	else if (stream->held_stamp)
-		set_stamp(stream, stream->held_stamp);
+		stamp = next.found ? convert(stream, next.timestamp) : 0;
+	}
+	if (stamp)
+		set_stamp(stream, stamp);
 
 	/* Across another gap, it says nothing of what the kernel did in between. */
-	stream->dated &= next.found && next.timestamp && !next.beyond_gap;
+	stream->dated &= stamp && !next.beyond_gap;
 	return err;
 }
 
@@ -397,7 +404,7 @@ static int close_chunk(struct cs_stream *stream)
 {
 	const struct cs_chunk *chunk = stream->chunk;
 	struct cs_clock *clock = &stream->flow.clock;
-	int err = cs_flow__end(&stream->flow, 0);
+	int err = end_flow(stream, 0);
 
 	if (chunk->lost_after)
 		stream->held_error = CS_ERROR_LOST;

@@ -54,9 +54,8 @@ struct cs_stream {
 	bool dated;
 	bool clock_has_limit;
 	u64 phase;
-	/* The last error, the count of instructions then, and one that waits to be placed. */
+	/* The last error in the present gap, and one that waits to be placed. */
 	struct cs_error last_error;
-	u64 error_insns;
 	enum cs_error_cause held_error;
 	struct cs_flow flow;
 };

@@ -152,15 +152,27 @@ struct cs_task *cs_world__task(struct cs_world *world, pid_t tid, int cpu)
 	return cs_tasks__findnew(&world->tasks, tid ?: -2 - cpu);
 }
 
+/*
+ * Whose thread is one that no record tells of? Trace from bare metal has one address space for
+ * every context ID, which its file gives as process 0's. Otherwise it is nobody's.
+ */
+static pid_t default_pid(const struct cs_world *world, pid_t tid)
+{
+	const struct cs_task *zero = cs_tasks__find(&world->tasks, 0);
+
+	return !tid || (zero && zero->maps.list.nr) ? 0 : -1;
+}
+
 int cs_world__identify(struct cs_world *world, struct cs_runner *runner, struct cs_space **space)
 {
+	pid_t pid = runner->task->pid;
 	struct cs_task *leader;
 
 	runner->thread = machine__find_thread(host(world), -1, runner->tid);
 	if (!runner->thread || thread__pid(runner->thread) == -1) {
 		thread__put(runner->thread);
-		runner->thread = machine__findnew_thread(host(world), runner->tid ? runner->task->pid : 0,
-							 runner->tid);
+		runner->thread = machine__findnew_thread(
+			host(world), pid == -1 ? default_pid(world, runner->tid) : pid, runner->tid);
 	}
 	if (!runner->thread)
 		return -ENOMEM;

@@ -23,7 +23,9 @@ enum position {
 	KNOWN,
 	/* After an indirect branch. Unless an address comes next, it is on the return stack. */
 	AWAIT_TARGET,
-	/* After an exception. An address must come next. */
+	/* After an exception. With no address for a handler, execution goes on at @pc. */
+	AWAIT_HANDLER,
+	/* After a failed transaction. An address must come next. */
 	AWAIT_ADDRESS,
 	/* In a gap that has been reported. All is skipped up to an address. */
 	LOST,
@@ -103,6 +105,8 @@ static void go_to(struct native *d, u64 pc)
 /* Run what must come before code is read. On GO_ON, the position is either KNOWN or LOST. */
 static int prepare(struct native *d)
 {
+	if (d->position == AWAIT_HANDLER)
+		d->position = KNOWN;
 	if (d->position == AWAIT_TARGET && d->nr_returns) {
 		go_to(d, d->returns[d->newest_return-- % RETURN_STACK_SIZE]);
 		d->nr_returns--;
@@ -387,7 +391,7 @@ static int follow_exception(struct native *d, struct cs_element *element)
 	u64 addr = plain_address(d, element->value);
 	int ret = GO_ON;
 
-	if (element->at_target || d->position == LOST)
+	if (element->at_target || d->position == LOST || d->position == AWAIT_HANDLER)
 		ret = arrive(d, element->value);
 	if (ret == GO_ON)
 		ret = prepare(d);
@@ -406,7 +410,7 @@ static int follow_exception(struct native *d, struct cs_element *element)
 		return ret;
 
 	d->reader.next++;
-	d->position = AWAIT_ADDRESS;
+	d->position = AWAIT_HANDLER;
 	d->event->exception = kind;
 	d->event->isa = current_isa(d);
 	return emit(d, CS_EVENT_EXCEPTION, addr, 0);
@@ -447,7 +451,7 @@ static int follow_q(struct native *d, struct cs_element *element)
 {
 	const struct cs_mapping *mapping;
 	struct cs_block *block;
-	bool falls_through;
+	bool falls_through, certain;
 	int ret = prepare(d);
 
 	if (ret != GO_ON)
@@ -471,13 +475,16 @@ static int follow_q(struct native *d, struct cs_element *element)
 	if (ret != GO_ON)
 		return ret;
 
-	if (cs_insn__is_branch(&block->last) ? element->count > block->insns :
-					       block->last.kind == CS_INSN_UNDEFINED)
+	falls_through = current_ip(d) + block->size == plain_address(d, element->value) &&
+			!contradicts(block, false);
+	if (cs_insn__is_branch(&block->last))
+		certain = element->count == block->insns;
+	else
+		certain = element->count > block->insns ? !contradicts(block, false) : falls_through;
+	if (!certain)
 		return gap(d, CS_GAP_NO_PATH, current_ip(d));
 
 	element->count -= block->insns;
-	falls_through = current_ip(d) + block->size == plain_address(d, element->value) &&
-			!contradicts(block, false);
 	step_over_block(d, block, block->takes_atom && !falls_through);
 	if (!element->count) {
 		element->type = CS_ELEMENT_FLOW;

@@ -29,34 +29,15 @@ static ocsd_datapath_resp_t on_element(const void *context, const ocsd_trc_index
 	return OCSD_RESP_CONT;
 }
 
-static void on_packet(const void *context, const ocsd_datapath_op_t op,
-		      const ocsd_trc_index_t index __maybe_unused, const void *packet,
-		      const u32 size, const u8 *bytes)
+static void on_etmv3_packet(const void *context, const ocsd_datapath_op_t op,
+			    const ocsd_trc_index_t index __maybe_unused, const void *data,
+			    const u32 size __maybe_unused, const u8 *bytes __maybe_unused)
 {
 	struct cs_opencsd_reader *reader = (void *)context;
-	const ocsd_etmv4_i_pkt *v4 = packet;
-	const ocsd_etmv3_pkt *v3 = packet;
-	const ocsd_ptm_pkt *ptm = packet;
-	bool unsynced;
+	const ocsd_etmv3_pkt *packet = data;
 
-	if (op != OCSD_OP_DATA)
-		return;
-
-	if (reader->protocol == CS_PROTOCOL_PTM) {
-		unsynced = ptm->type == PTM_PKT_NOTSYNC;
-	} else if (reader->protocol == CS_PROTOCOL_ETMV3) {
-		unsynced = v3->type == ETM3_PKT_NOTSYNC;
-		if (!v3->exception.bits.present)
-			reader->packet_addr = v3->addr.val;
-	} else {
-		unsynced = v4->type == ETM4_PKT_I_NOTSYNC;
-		if (v4->type >= ETM4_PKT_I_ADDR_CTXT_L_32IS0 &&
-		    v4->type <= ETM4_PKT_I_ADDR_CTXT_L_64IS1)
-			reader->packet_addr = v4->v_addr.val;
-	}
-
-	for (u32 i = 0; unsynced && i < size; i++)
-		reader->skipped |= bytes[i] && bytes[i] != ETM4_PKT_I_IGNORE;
+	if (op == OCSD_OP_DATA && !packet->exception.bits.present)
+		reader->packet_addr = packet->addr.val;
 }
 
 static u32 on_read(const void *context, const ocsd_vaddr_t addr,
@@ -75,14 +56,14 @@ struct cs_opencsd_reader *cs_opencsd_reader__new(const struct cs_config *config,
 	if (!reader)
 		return NULL;
 
-	reader->protocol = config->protocol;
 	reader->decoder = decoder;
 	reader->tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
 	if (!reader->tree ||
 	    cs_opencsd__add_decoder(reader->tree, config, TRACE_ID, OCSD_CREATE_FLG_FULL_DECODER) ||
 	    ocsd_dt_set_gen_elem_outfn(reader->tree, on_element, reader) ||
-	    ocsd_dt_attach_packet_callback(reader->tree, 0, OCSD_C_API_CB_PKT_MON, on_packet,
-					   reader) ||
+	    (config->protocol == CS_PROTOCOL_ETMV3 &&
+	     ocsd_dt_attach_packet_callback(reader->tree, 0, OCSD_C_API_CB_PKT_MON, on_etmv3_packet,
+					    reader)) ||
 	    ocsd_dt_add_callback_mem_acc(reader->tree, 0, ~0ULL, OCSD_MEM_SPACE_ANY, on_read,
 					 reader)) {
 		cs_opencsd_reader__delete(reader);
@@ -107,7 +88,7 @@ void cs_opencsd_reader__start(struct cs_opencsd_reader *reader, const struct cs_
 {
 	command(reader, OCSD_OP_RESET);
 	reader->input = *input;
-	reader->skipped = reader->waiting = reader->ended = false;
+	reader->waiting = reader->ended = false;
 	reader->index = reader->packet_addr = 0;
 	reader->pos = reader->len = 0;
 	reader->head = reader->tail = 0;

@@ -12,16 +12,13 @@ struct cs_opencsd_element {
 	ocsd_generic_trace_elem elem;
 	/* Where its packet is in the source's bytes. */
 	u64 index;
-	/* The last address that a packet gave: with a context in ETMv4, as a target in ETMv3. */
+	/* In ETMv3, whose exceptions have no return address: the last one that a packet gave. */
 	u64 packet_addr;
 };
 
 struct cs_opencsd_reader {
-	enum cs_protocol protocol;
 	/* Whose address space to read. With none, all code is unreadable. */
 	const struct cs_decoder *decoder;
-	/* Have bytes been passed over in search of a synchronisation point? The user clears it. */
-	bool skipped;
 	/* Private. */
 	dcd_tree_handle_t tree;
 	struct cs_input input;

@@ -3,11 +3,15 @@
 #include "engines.h"
 #include "exception.h"
 #include "opencsd-reader.h"
+#include "packet.h"
 #include <errno.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 #include <stdlib.h>
+
+/* Besides the caller's landmarks, we look ahead for where execution resumes. */
+#define LANDMARK_CODE CS_NR_LANDMARKS
 
 /* A second decoder that runs ahead, with no code, as far as the next landmark. */
 struct scout {
@@ -22,9 +26,9 @@ struct opencsd {
 	struct cs_code *code;
 	struct cs_input input;
 	struct cs_opencsd_reader *reader;
-	struct scout scouts[CS_NR_LANDMARKS];
+	struct scout scouts[LANDMARK_CODE + 1];
 	struct cs_context context;
-	bool in_gap;
+	bool in_gap, starts_unsynced;
 	/* A CS_EVENT_RESUME is owed: before the next code, or before anything else. */
 	bool resume, resume_at_once;
 	/* Of the last element taken. */
@@ -46,6 +50,59 @@ static enum cs_isa isa_of(const ocsd_generic_trace_elem *elem)
 	if (elem->isa == ocsd_isa_aarch64)
 		return CS_ISA_A64;
 	return elem->isa == ocsd_isa_thumb2 ? CS_ISA_T32 : CS_ISA_A32;
+}
+
+static bool is_landmark(const struct opencsd *d, const struct cs_opencsd_element *element,
+			int landmark)
+{
+	ocsd_gen_trc_elem_t type = element->elem.elem_type;
+
+	if (element->index <= d->index)
+		return false;
+	if (landmark == CS_LANDMARK_TIMESTAMP)
+		return type == OCSD_GEN_TRC_ELEM_TIMESTAMP;
+	if (type == OCSD_GEN_TRC_ELEM_EXCEPTION)
+		return landmark == LANDMARK_CODE ||
+		       exception_kind(d, &element->elem) == CS_EXCEPTION_CALL;
+	return landmark == LANDMARK_CODE && type == OCSD_GEN_TRC_ELEM_ADDR_NACC;
+}
+
+/* The first @landmark after the last element taken: NULL if there is none, or an ERR_PTR(). */
+static const ocsd_generic_trace_elem *scout_for(struct opencsd *d, int landmark)
+{
+	struct scout *scout = &d->scouts[landmark];
+	const struct cs_opencsd_element *element;
+
+	if (!scout->reader)
+		scout->reader = cs_opencsd_reader__new(&d->config, NULL);
+	if (!scout->reader)
+		return ERR_PTR(-ENOMEM);
+	if (!scout->started) {
+		cs_opencsd_reader__start(scout->reader, &d->input);
+		scout->started = true;
+		scout->gap_index = 0;
+	}
+
+	while ((element = cs_opencsd_reader__peek(scout->reader))) {
+		if (is_landmark(d, element, landmark))
+			return &element->elem;
+		if (element->elem.elem_type == OCSD_GEN_TRC_ELEM_TRACE_ON)
+			scout->gap_index = element->index;
+		cs_opencsd_reader__pop(scout->reader);
+	}
+	return NULL;
+}
+
+/* OpenCSD gives an address only with what it has found there, but a scout finds nothing. */
+static u64 address_after_gap(struct opencsd *d)
+{
+	const ocsd_generic_trace_elem *elem = scout_for(d, LANDMARK_CODE);
+
+	if (IS_ERR_OR_NULL(elem) || d->scouts[LANDMARK_CODE].gap_index > d->index)
+		return 0;
+	if (elem->elem_type == OCSD_GEN_TRC_ELEM_ADDR_NACC)
+		return elem->st_addr;
+	return elem->excep_ret_addr ? elem->en_addr : 0;
 }
 
 static void gap(struct opencsd *d, struct cs_event *event, enum cs_gap cause, u64 addr)
@@ -125,7 +182,7 @@ static void take_context(struct opencsd *d, const struct cs_opencsd_element *ele
 	d->context = context;
 	d->isa = isa_of(&element->elem);
 	if (d->resume)
-		resume(d, event, d->in_gap && !v7 ? element->packet_addr : 0);
+		resume(d, event, d->in_gap && !v7 ? address_after_gap(d) : 0);
 }
 
 static u64 return_address(const struct opencsd *d, const struct cs_opencsd_element *element)
@@ -212,8 +269,8 @@ static int opencsd__run(struct cs_decoder *decoder, struct cs_step *steps, int r
 		ocsd_generic_trace_elem *elem = element ? &element->elem : NULL;
 		bool is_range = elem && elem->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE;
 
-		if (d->reader->skipped && (!elem || elem->elem_type != OCSD_GEN_TRC_ELEM_NO_SYNC)) {
-			d->reader->skipped = false;
+		if (d->starts_unsynced) {
+			d->starts_unsynced = false;
 			gap(d, event, CS_GAP_UNSYNCED, 0);
 		} else if (!elem) {
 			event->type = CS_EVENT_END;
@@ -234,45 +291,36 @@ static int opencsd__run(struct cs_decoder *decoder, struct cs_step *steps, int r
 	return count;
 }
 
-static bool is_landmark(const struct opencsd *d, const ocsd_generic_trace_elem *elem,
-			enum cs_landmark landmark)
-{
-	if (landmark == CS_LANDMARK_TIMESTAMP)
-		return elem->elem_type == OCSD_GEN_TRC_ELEM_TIMESTAMP;
-	return elem->elem_type == OCSD_GEN_TRC_ELEM_EXCEPTION &&
-	       exception_kind(d, elem) == CS_EXCEPTION_CALL;
-}
-
 static int opencsd__look_ahead(struct cs_decoder *decoder, enum cs_landmark landmark,
 			       struct cs_sighting *sighting)
 {
 	struct opencsd *d = container_of(decoder, struct opencsd, decoder);
-	struct scout *scout = &d->scouts[landmark];
-	const struct cs_opencsd_element *element;
+	const ocsd_generic_trace_elem *elem = scout_for(d, landmark);
 
-	if (!scout->reader)
-		scout->reader = cs_opencsd_reader__new(&d->config, NULL);
-	if (!scout->reader)
-		return -ENOMEM;
-	if (!scout->started) {
-		cs_opencsd_reader__start(scout->reader, &d->input);
-		scout->started = true;
-		scout->gap_index = 0;
-	}
+	if (IS_ERR(elem))
+		return PTR_ERR(elem);
 
-	while ((element = cs_opencsd_reader__peek(scout->reader))) {
-		if (element->index > d->index && is_landmark(d, &element->elem, landmark))
-			break;
-		if (element->elem.elem_type == OCSD_GEN_TRC_ELEM_TRACE_ON)
-			scout->gap_index = element->index;
-		cs_opencsd_reader__pop(scout->reader);
-	}
 	*sighting = (struct cs_sighting){
-		.found = element,
-		.beyond_gap = scout->gap_index > d->index,
-		.timestamp = element ? element->elem.timestamp : 0,
+		.found = elem,
+		.beyond_gap = d->scouts[landmark].gap_index > d->index,
+		.timestamp = elem ? elem->timestamp : 0,
 	};
 	return 0;
+}
+
+/* In every protocol, trace starts with some zero bytes and 0x80. */
+static bool starts_unsynced(struct cs_input input)
+{
+	u8 bytes[CS_FRAME_SIZE];
+	size_t size;
+
+	while ((size = cs_input__read(&input, bytes, sizeof(bytes)))) {
+		for (size_t i = 0; i < size; i++) {
+			if (bytes[i] && bytes[i] != CS_PACKET_IGNORE)
+				return bytes[i] != 0x80;
+		}
+	}
+	return false;
 }
 
 static int opencsd__start(struct cs_decoder *decoder, const struct cs_input *input)
@@ -280,12 +328,13 @@ static int opencsd__start(struct cs_decoder *decoder, const struct cs_input *inp
 	struct opencsd *d = container_of(decoder, struct opencsd, decoder);
 
 	d->input = *input;
+	d->starts_unsynced = starts_unsynced(*input);
 	d->context = (struct cs_context){ .el = CS_EL_UNKNOWN,
 					  .aarch32 = cs_config__is_v7(&d->config) };
 	d->in_gap = d->resume = true;
 	d->resume_at_once = false;
 	d->index = d->next_ip = 0;
-	for (int i = 0; i < CS_NR_LANDMARKS; i++)
+	for (int i = 0; i <= LANDMARK_CODE; i++)
 		d->scouts[i].started = false;
 	cs_opencsd_reader__start(d->reader, input);
 	return 0;
@@ -295,7 +344,7 @@ static void opencsd__delete(struct cs_decoder *decoder)
 {
 	struct opencsd *d = container_of(decoder, struct opencsd, decoder);
 
-	for (int i = 0; i < CS_NR_LANDMARKS; i++)
+	for (int i = 0; i <= LANDMARK_CODE; i++)
 		cs_opencsd_reader__delete(d->scouts[i].reader);
 	cs_opencsd_reader__delete(d->reader);
 	free(d);
