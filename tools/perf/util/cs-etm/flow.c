@@ -128,47 +128,51 @@ static u32 transaction_flag(const struct cs_flow *flow)
 	return flow->in_transaction ? PERF_IP_FLAG_IN_TX : 0;
 }
 
-static struct cs_edge plain_insn(const struct cs_flow *flow, const struct cs_step *step,
-				 unsigned int offset)
+/* Make @edge the instruction at @offset in the step's first block, as if it were no branch. */
+static void set_insn(const struct cs_flow *flow, struct cs_edge *edge, const struct cs_step *step,
+		     unsigned int offset)
 {
 	const u8 *code = step->block->code + offset;
-	struct cs_edge insn = { .from = step->ip + offset, .flags = transaction_flag(flow) };
 
-	insn.insn_len = cs_insn__size(step->block->isa, code);
-	memcpy(insn.insn, code, 2);
-	if (insn.insn_len == 4)
-		memcpy(insn.insn + 2, code + 2, 2);
-	return insn;
+	edge->from = step->ip + offset;
+	edge->flags = transaction_flag(flow);
+	edge->insn_len = cs_insn__size(step->block->isa, code);
+	edge->indirect = edge->is_eret = edge->is_exception = false;
+	put_unaligned_le32(edge->insn_len == 4 ? get_unaligned_le32(code) : get_unaligned_le16(code),
+			   edge->insn);
 }
 
-/* The last instruction of the step's first block. */
-static struct cs_edge last_insn(const struct cs_flow *flow, const struct cs_step *step)
+static void set_last_insn(const struct cs_flow *flow, struct cs_edge *edge,
+			  const struct cs_step *step)
 {
+	static const u32 taken_flags[] = {
+		[CS_INSN_JUMP] = PERF_IP_FLAG_BRANCH,
+		[CS_INSN_CALL] = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_CALL,
+		[CS_INSN_RETURN] = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_RETURN,
+		[CS_INSN_ERET] = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_RETURN,
+	};
 	const struct cs_insn *last = &step->block->last;
-	struct cs_edge edge = plain_insn(flow, step, step->block->size - last->size);
 	const struct cs_entry *entry;
 
+	set_insn(flow, edge, step, step->block->size - last->size);
 	if (!cs_insn__is_branch(last))
-		return edge;
-
-	edge.flags |= PERF_IP_FLAG_BRANCH;
-	edge.indirect = last->indirect;
+		return;
 	if (!(step->atoms & 1)) {
-		edge.flags |= PERF_IP_FLAG_CONDITIONAL | PERF_IP_FLAG_NOT_TAKEN;
-	} else if (last->kind == CS_INSN_JUMP) {
-		edge.flags |= last->conditional ? PERF_IP_FLAG_CONDITIONAL : 0;
-	} else if (last->kind == CS_INSN_CALL) {
-		edge.flags |= PERF_IP_FLAG_CALL;
-	} else if (last->kind == CS_INSN_RETURN) {
-		edge.flags |= PERF_IP_FLAG_RETURN;
-	} else {
-		entry = cs_calls__innermost(&flow->runner);
-		edge.flags |= PERF_IP_FLAG_RETURN | (entry && entry->is_syscall ?
-							     PERF_IP_FLAG_SYSCALLRET :
-							     PERF_IP_FLAG_INTERRUPT);
-		edge.is_eret = true;
+		edge->flags |= PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_CONDITIONAL | PERF_IP_FLAG_NOT_TAKEN;
+		return;
 	}
-	return edge;
+
+	edge->indirect = last->indirect;
+	edge->flags |= taken_flags[last->kind];
+	/* perf has no name for a conditional call or return. */
+	if (last->kind == CS_INSN_JUMP && last->conditional)
+		edge->flags |= PERF_IP_FLAG_CONDITIONAL;
+	if (last->kind != CS_INSN_ERET)
+		return;
+
+	entry = cs_calls__innermost(&flow->runner);
+	edge->flags |= entry && entry->is_syscall ? PERF_IP_FLAG_SYSCALLRET : PERF_IP_FLAG_INTERRUPT;
+	edge->is_eret = true;
 }
 
 static bool is_taken(const struct cs_edge *edge)
@@ -215,7 +219,7 @@ static int walk_block(struct cs_flow *flow, const struct cs_step *step)
 	int err = cs_flow__arrive(flow, step->ip);
 
 	flow->insns += block->insns;
-	flow->edge = last_insn(flow, step);
+	set_last_insn(flow, &flow->edge, step);
 	flow->source = &flow->runner;
 	flow->last = *step;
 	flow->last_is_current = true;
@@ -226,7 +230,7 @@ static int walk_block(struct cs_flow *flow, const struct cs_step *step)
 		done += flow->period - *flow->phase;
 		*flow->phase = 0;
 		if (done < block->insns)
-			insn = plain_insn(flow, step, insn_offset(block, done - 1));
+			set_insn(flow, &insn, step, insn_offset(block, done - 1));
 		err = sample_instruction(flow, &flow->runner, &insn, flow->period);
 	}
 	*flow->phase += block->insns - done;
@@ -257,6 +261,17 @@ static void skip_steps(struct cs_flow *flow)
 	flow->insns = steps[low - 1].insns;
 	flow->edge = (struct cs_edge){};
 	flow->head = low;
+}
+
+int cs_flow__make_room(struct cs_flow *flow)
+{
+	int err = cs_flow__arrive(flow, flow->steps[flow->head].ip);
+
+	skip_steps(flow);
+	flow->tail -= flow->head;
+	memmove(flow->steps, flow->steps + flow->head, flow->tail * sizeof(*flow->steps));
+	flow->head = 0;
+	return err;
 }
 
 int cs_flow__drain(struct cs_flow *flow, u64 *until)
@@ -377,7 +392,7 @@ static int sample_remainder(struct cs_flow *flow)
 		return 0;
 
 	*flow->phase = 0;
-	insn = last_insn(flow, &flow->last);
+	set_last_insn(flow, &insn, &flow->last);
 	return sample_instruction(flow, flow->source, &insn, period);
 }
 

@@ -72,9 +72,16 @@ static inline int cs_flow__decode(struct cs_flow *flow, struct cs_decoder *decod
 /* Must the queue be drained before more is decoded, or the clock moves? */
 static inline bool cs_flow__is_due(const struct cs_flow *flow, const struct cs_decoder *decoder)
 {
-	return flow->every_branch || flow->tail == CS_FLOW_STEPS ||
-	       *flow->phase + (decoder->insns - flow->insns) >= flow->period;
+	return flow->every_branch || *flow->phase + (decoder->insns - flow->insns) >= flow->period;
 }
+
+static inline bool cs_flow__is_crowded(const struct cs_flow *flow)
+{
+	return flow->tail > CS_FLOW_STEPS / 2;
+}
+
+/* With no sample due, drop the queued steps that none will need. It may find none. */
+int cs_flow__make_room(struct cs_flow *flow);
 
 /* Sample the queued steps. Returns 1 if it stopped at the horizon, and sets @until to its time. */
 int cs_flow__drain(struct cs_flow *flow, u64 *until);

@@ -452,7 +452,7 @@ static int handle_event(struct cs_stream *stream)
 /* Can the steps before this event stay in the queue, if no sample is due? */
 static bool is_minor(const struct cs_event *event)
 {
-	return event->type == CS_EVENT_CYCLES || event->type == CS_EVENT_INSTRUMENTATION ||
+	return event->type == CS_EVENT_NONE || event->type == CS_EVENT_CYCLES || event->type == CS_EVENT_INSTRUMENTATION ||
 	       (event->type == CS_EVENT_TIMESTAMP && event->addr);
 }
 
@@ -461,8 +461,16 @@ static int handle(struct cs_stream *stream)
 	struct cs_flow *flow = &stream->flow;
 	u64 until;
 	int ret;
+	bool must_drain = !is_minor(&stream->event) || cs_flow__is_due(flow, stream->decoder);
 
-	if (!is_minor(&stream->event) || cs_flow__is_due(flow, stream->decoder)) {
+	if (!must_drain && cs_flow__is_crowded(flow)) {
+		ret = cs_flow__make_room(flow);
+		if (ret)
+			return ret;
+		must_drain = cs_flow__is_crowded(flow);
+	}
+
+	if (must_drain) {
 		flow->horizon = stream->stage->timing == CS_TIMING_ABSOLUTE && stream->progress.stamp ?
 					stream->first_stamped.stamp :
 					UINT64_MAX;

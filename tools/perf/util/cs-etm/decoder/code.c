@@ -4,9 +4,11 @@
 #include <linux/err.h>
 #include <linux/hash.h>
 #include <linux/kernel.h>
+#include <linux/sizes.h>
 #include <linux/zalloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define FLAT_SPACE_SIZE (1ULL << 56)
 #define ARENA_SIZE (256 * 1024)
@@ -35,6 +37,18 @@ struct cs_code {
 	struct cs_run *runs;
 };
 
+/* The table is read all over, so small pages would cost a fault each, and then TLB misses. */
+static struct cs_run *new_runs(void)
+{
+	size_t size = sizeof(struct cs_run) << CS_RUN_BITS;
+	void *runs = aligned_alloc(SZ_2M, size);
+
+	if (!runs)
+		return NULL;
+	madvise(runs, size, MADV_HUGEPAGE);
+	return memset(runs, 0, size);
+}
+
 struct cs_code *cs_code__new(void)
 {
 	struct cs_code *code = zalloc(sizeof(*code));
@@ -46,7 +60,7 @@ struct cs_code *cs_code__new(void)
 	code->flat_end = CS_BLOCK_MAX_SIZE;
 	code->slot_bits = 10;
 	code->slots = calloc(1UL << code->slot_bits, sizeof(*code->slots));
-	code->runs = calloc(1UL << CS_RUN_BITS, sizeof(*code->runs));
+	code->runs = new_runs();
 	if (!code->slots || !code->runs) {
 		cs_code__delete(code);
 		return NULL;

@@ -15,7 +15,7 @@ enum cs_element_type {
 	CS_ELEMENT_CONTEXT,
 	/* @info is the type and @value the preferred return address. */
 	CS_ELEMENT_EXCEPTION,
-	/* @count instructions (0 if not known) ran, and led to @value. */
+	/* @info instructions (0 if not known) ran, and led to @value. */
 	CS_ELEMENT_Q,
 	/* Every branch up to @value was not taken, and that one was. */
 	CS_ELEMENT_SOURCE,
@@ -43,16 +43,16 @@ enum cs_element_type {
 #define CS_ATOMS_MAX 30
 #define CS_ATOMS_NONE 1U
 
+#define CS_ELEMENT_INFO_MAX BIT(27)
+
 struct cs_element {
 	u64 value;
-	union {
-		u32 atoms;
-		u32 count;
-	};
-	u8 type;
-	u8 info;
+	/* 0 in all but a flow element. */
+	u32 atoms;
+	u32 type : 4;
 	/* For an exception: nothing ran between the last atom and it. */
-	bool at_target;
+	u32 at_target : 1;
+	u32 info : 27;
 };
 
 static inline unsigned int cs_atoms__count(u32 atoms)

@@ -35,6 +35,9 @@ struct native {
 	struct cs_decoder decoder;
 	struct cs_config config;
 	struct cs_code *code;
+	struct cs_run *runs;
+	/* What tells this decoder's runs, which are all A64, from those of others. */
+	u64 run_mode;
 	enum position position;
 	/* Bit 0 stands for T32. */
 	u64 pc;
@@ -207,12 +210,6 @@ static void step_over_block(struct native *d, const struct cs_block *block, bool
 	step->insns = d->decoder.insns;
 }
 
-static u64 run_key(const struct native *d)
-{
-	return cs_code__key(0, current_mode(d)) |
-	       (cs_config__uses_return_stack(&d->config) ? RUN_KEY_RETURN_STACK : 0);
-}
-
 static size_t run_slot(u64 key, u32 atoms)
 {
 	return hash_64(key ^ (u64)atoms << 32, CS_RUN_BITS);
@@ -241,7 +238,7 @@ static int walk_atoms(struct native *d, struct cs_element *element)
 	u32 atoms = element->atoms & ~CS_ATOMS_TARGET, left = atoms;
 	bool has_target = element->atoms & CS_ATOMS_TARGET;
 	unsigned int newest_return = d->newest_return, used = 0;
-	u64 start = current_ip(d), insns = d->decoder.insns, key = run_key(d);
+	u64 start = current_ip(d), insns = d->decoder.insns;
 	const struct cs_mapping *mapping;
 	struct cs_block *first, *block;
 	struct cs_step *step;
@@ -274,8 +271,9 @@ static int walk_atoms(struct native *d, struct cs_element *element)
 
 	if (left == CS_ATOMS_NONE && !d->resume && d->newest_return == newest_return &&
 	    (d->position == KNOWN || has_target) && first->isa == CS_ISA_A64) {
-		key |= cs_code__key(start + mapping->bias, 0);
-		cs_code__runs(d->code)[run_slot(key, element->atoms)] = (struct cs_run){
+		u64 key = cs_code__key(start + mapping->bias, 0) + d->run_mode;
+
+		d->runs[run_slot(key, element->atoms)] = (struct cs_run){
 			.key = key,
 			.block = first,
 			.atoms = element->atoms,
@@ -289,40 +287,56 @@ static int walk_atoms(struct native *d, struct cs_element *element)
 }
 
 /* The inner loop: take elements for as long as each is a run that has been seen before. */
-static void replay_runs(struct native *d)
+static noinline void replay_runs(struct native *d)
 {
 	const struct cs_mapping *const *recent = d->decoder.space->recent;
-	const struct cs_run *runs = cs_code__runs(d->code);
+	const struct cs_run *runs = d->runs;
 	struct cs_element *element = d->reader.next;
 	const struct cs_element *end = element + min(d->reader.end - element, d->steps_end - d->step);
 	struct cs_step *restrict step = d->step;
-	u64 pc = d->pc, insns = d->decoder.insns, mode_key = run_key(d);
+	u64 pc = d->pc, insns = d->decoder.insns, start = 0, size = 0, key_bias = 0;
 
-	for (; element < end && element->type == CS_ELEMENT_FLOW; element++) {
-		const struct cs_mapping *mapping = recent[cs_space__slot(pc)];
-		u64 key = cs_code__key(pc + mapping->bias, 0) | mode_key, direct, targeted, next;
-		const struct cs_run *run = &runs[run_slot(key, element->atoms)];
+	for (; element < end; element++) {
+		const struct cs_run *run;
+		u32 atoms = element->atoms;
+		u64 key, next;
 
-		if (unlikely(pc - mapping->start >= mapping->size || run->key != key ||
-			     run->atoms != element->atoms))
+		if (unlikely(pc - start >= size)) {
+			const struct cs_mapping *mapping = recent[cs_space__slot(pc)];
+
+			start = mapping->start;
+			size = mapping->size;
+			key_bias = cs_code__key(mapping->bias, 0) + d->run_mode;
+			if (pc - start >= size)
+				break;
+		}
+
+		key = cs_code__key(pc, 0) + key_bias;
+		run = &runs[run_slot(key, atoms)];
+		if (unlikely(run->key != key || run->atoms != atoms))
 			break;
 
-		/* Masks, since a branch on either of these would often be guessed wrong. */
-		direct = -(u64)(run->displacement != RUN_INDIRECT);
-		targeted = -(u64)(element->atoms / CS_ATOMS_TARGET);
+		/*
+		 * A branch here, though often mispredicted, lets the CPU start on the next look-up
+		 * before this one is back from the cache.
+		 */
 		next = pc + run->displacement;
-		if (unlikely((next ^ element->value) & direct & targeted))
-			break;
+		if (atoms & CS_ATOMS_TARGET) {
+			if (unlikely(run->displacement != RUN_INDIRECT && next != element->value))
+				break;
+			next = element->value;
+			barrier();
+		}
 
 		insns += run->insns;
 		*step++ = (struct cs_step){
 			.block = run->block,
 			.ip = pc,
 			.insns = insns,
-			.atoms = element->atoms & ~CS_ATOMS_TARGET,
+			.atoms = atoms & ~CS_ATOMS_TARGET,
 			.branches = run->branches,
 		};
-		pc = next ^ ((next ^ element->value) & targeted);
+		pc = next;
 	}
 	d->pc = pc;
 	d->decoder.insns = insns;
@@ -461,14 +475,14 @@ static int follow_q(struct native *d, struct cs_element *element)
 		d->reader.next++;
 		return GO_ON;
 	}
-	if (!element->count)
+	if (!element->info)
 		return gap(d, CS_GAP_NO_PATH, current_ip(d));
 
 	ret = find_block(d, 0, &mapping, &block);
-	if (ret == GO_ON && element->count < block->insns) {
+	if (ret == GO_ON && element->info < block->insns) {
 		unsigned int size = 0;
 
-		for (u32 i = 0; i < element->count; i++)
+		for (u32 i = 0; i < element->info; i++)
 			size += cs_insn__size(block->isa, block->code + size);
 		ret = find_block(d, size, &mapping, &block);
 	}
@@ -478,15 +492,15 @@ static int follow_q(struct native *d, struct cs_element *element)
 	falls_through = current_ip(d) + block->size == plain_address(d, element->value) &&
 			!contradicts(block, false);
 	if (cs_insn__is_branch(&block->last))
-		certain = element->count == block->insns;
+		certain = element->info == block->insns;
 	else
-		certain = element->count > block->insns ? !contradicts(block, false) : falls_through;
+		certain = element->info > block->insns ? !contradicts(block, false) : falls_through;
 	if (!certain)
 		return gap(d, CS_GAP_NO_PATH, current_ip(d));
 
-	element->count -= block->insns;
+	element->info -= block->insns;
 	step_over_block(d, block, block->takes_atom && !falls_through);
-	if (!element->count) {
+	if (!element->info) {
 		element->type = CS_ELEMENT_FLOW;
 		element->atoms = CS_ATOMS_NONE | CS_ATOMS_TARGET;
 	}
@@ -637,5 +651,7 @@ struct cs_decoder *cs_native__new(const struct cs_config *config, struct cs_code
 	d->decoder.ops = &ops;
 	d->config = *config;
 	d->code = code;
+	d->runs = cs_code__runs(code);
+	d->run_mode = current_mode(d) | (cs_config__uses_return_stack(config) ? RUN_KEY_RETURN_STACK : 0);
 	return &d->decoder;
 }

@@ -303,13 +303,15 @@ static void read_q(struct packet *packet, unsigned int form)
 {
 	struct cs_element q = { .type = CS_ELEMENT_Q };
 	bool has_address = form < 0xc;
+	u32 count = 0;
 
 	packet->invalid = !cs_config__has_q_elements(&packet->parser->config) || form == 0xd ||
 			  form == 0xe;
 	if (has_address)
 		q.value = read_address(packet, form);
 	if (form != 0xf)
-		q.count = read_varint(packet);
+		count = read_varint(packet);
+	q.info = count < CS_ELEMENT_INFO_MAX ? count : 0;
 
 	if (has_address)
 		add(packet, q);
