@@ -46,7 +46,8 @@ static int cut_fragments(struct cs_backend *backend)
 	if (!err)
 		err = cs_buffers__map(&backend->buffers, backend->session->data);
 	if (!err)
-		err = cs_fragments__init(&backend->fragments, &backend->buffers, &backend->sideband);
+		err = cs_fragments__init(&backend->fragments, &backend->buffers,
+					 &backend->sideband);
 	return err;
 }
 
@@ -67,7 +68,8 @@ static int peek_for_dump(struct perf_session *session, union perf_event *event, 
 	if (event->header.type == PERF_RECORD_AUXTRACE)
 		return cs_buffers__add(&backend->buffers, session->data, &event->auxtrace,
 				       offset + event->header.size);
-	if (event->header.type != PERF_RECORD_AUX && event->header.type != PERF_RECORD_AUX_OUTPUT_HW_ID)
+	if (event->header.type != PERF_RECORD_AUX &&
+	    event->header.type != PERF_RECORD_AUX_OUTPUT_HW_ID)
 		return 0;
 
 	perf_sample__init(&sample, /*all=*/true);
@@ -108,7 +110,8 @@ static int dump_fragments(struct cs_backend *backend, u64 file_offset)
 	int err = 0;
 
 	for (; !err && backend->nr_dumped < backend->fragments.list.nr; backend->nr_dumped++) {
-		const struct cs_fragment *fragment = &backend->fragments.list.items[backend->nr_dumped];
+		const struct cs_fragment *fragment =
+			&backend->fragments.list.items[backend->nr_dumped];
 
 		if (fragment->file_offset > file_offset)
 			break;
@@ -205,7 +208,7 @@ static int read_config(const char *name, const char *value, void *data)
 {
 	enum cs_engine *engine = data;
 
-	if (strcmp(name, "cs-etm.decoder"))
+	if (strcmp(name, "cs-etm.decoder") != 0)
 		return 0;
 
 	if (value && !strcmp(value, "native")) {
@@ -239,9 +242,10 @@ static enum cs_timing choose_timing(const struct cs_backend *backend)
 	if (backend->metadata.virtual_time || backend->opts.use_timestamp)
 		return CS_TIMING_ABSOLUTE;
 
-	ui__warning("Virtual timestamps are not enabled: the trace's clock may not be the kernel's.\n"
-		    "Samples take the time of the last record before them. If the two clocks are the\n"
-		    "same on the traced system, add T to --itrace for exact times.\n");
+	ui__warning(
+		"Virtual timestamps are not enabled: the trace's clock may not be the kernel's.\n"
+		"Samples take the time of the last record before them. If the two clocks are the\n"
+		"same on the traced system, add T to --itrace for exact times.\n");
 	return CS_TIMING_RELATIVE;
 }
 
@@ -267,8 +271,8 @@ static int set_up(struct cs_backend *backend, const struct perf_record_auxtrace_
 
 	/* The kernel's trace of a thread goes on after its EXIT record. */
 	symbol_conf.keep_exited_threads = true;
-	err = cs_samples__init(&backend->samples, session, &backend->opts, backend->metadata.pmu_type,
-			       stage->timing != CS_TIMING_NONE);
+	err = cs_samples__init(&backend->samples, session, &backend->opts,
+			       backend->metadata.pmu_type, stage->timing != CS_TIMING_NONE);
 	if (!err && dump_trace && !perf_data__is_pipe(session->data))
 		err = prepare_dump(backend);
 	return err;

@@ -93,7 +93,8 @@ static void trim_buffers(struct cs_buffers *buffers)
 	size_t nr = buffers->list.nr, kept = 0;
 
 	for (size_t i = 0; i < nr; i++) {
-		u64 in_file = buffers->file_size - min_t(u64, items[i].file_offset, buffers->file_size);
+		u64 in_file = buffers->file_size -
+			      min_t(u64, items[i].file_offset, buffers->file_size);
 
 		items[i].end = items[i].start + min(items[i].end - items[i].start, in_file);
 		if (i + 1 < nr && !cs_buffer__compare_rings(&items[i], &items[i + 1]))
@@ -142,8 +143,9 @@ const struct cs_buffer *cs_buffers__find(const struct cs_buffers *buffers,
 		else
 			high = middle;
 	}
-	return low < buffers->list.nr && !cs_buffer__compare_rings(&items[low], ring) ? &items[low] :
-											NULL;
+	return low < buffers->list.nr && !cs_buffer__compare_rings(&items[low], ring) ?
+		       &items[low] :
+		       NULL;
 }
 
 void cs_buffers__exit(struct cs_buffers *buffers)

@@ -73,7 +73,8 @@ static int unwind(const struct cs_runner *runner, u64 from, u64 to)
 	} frames;
 	u64 start, end;
 
-	if (!find_function(runner, to, &start, &end) || to == start || (from >= start && from < end))
+	if (!find_function(runner, to, &start, &end) || to == start ||
+	    (from >= start && from < end))
 		return 0;
 
 	cs_calls__chain(runner, from, &frames.chain, MAX_UNWIND);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "chunks.h"
+#include "decoder/restarts.h"
+#include "tasks.h"
 #include "util/cs-etm.h"
 #include <linux/err.h>
 #include <linux/kernel.h>
@@ -9,8 +11,9 @@ struct dealer {
 	struct cs_chunks *chunks;
 	const struct cs_metadata *metadata;
 	const struct cs_sideband *sideband;
-	/* For each unit, the position after its first ITRACE_START since it was drained, or 0. */
-	size_t *started;
+	bool split;
+	/* For each unit, the ITRACE_START records since it was drained. */
+	struct cs_indexes *starts;
 };
 
 const struct cs_unit *cs_chunks__drain(const struct cs_metadata *metadata,
@@ -25,19 +28,69 @@ const struct cs_unit *cs_chunks__drain(const struct cs_metadata *metadata,
 	return unit ?: metadata->units;
 }
 
+/* Add @chunk as the trace that began with the record at @start. */
+static int add_started(struct dealer *dealer, size_t unit, struct cs_chunk chunk, u32 start,
+		       bool tid_is_known)
+{
+	chunk.earliest = start + 1;
+	if (!tid_is_known)
+		chunk.tid = dealer->sideband->records.items[start].event->itrace_start.tid;
+	return cs_array__add(&dealer->chunks[unit].list, chunk);
+}
+
+/*
+ * A shared sink is drained only by its last user, so it may hold many turns on a CPU. Make a chunk
+ * of each. Returns 1 if they cannot be told apart.
+ */
+static int add_turns(struct dealer *dealer, size_t unit, struct cs_chunk rest, bool tid_is_known)
+{
+	const u32 *starts = dealer->starts[unit].list.items;
+	size_t count = dealer->starts[unit].list.nr;
+	u64 *offsets = calloc(count, sizeof(*offsets)), done = 0;
+	ssize_t found = -ENOMEM;
+	int err = 0;
+
+	if (offsets)
+		found = cs_restarts__find(&dealer->metadata->units[unit].config, &rest.input,
+					  rest.lost_before, offsets, count);
+
+	/* If the first turns are lost, the restarts that we found are the last. */
+	for (ssize_t i = !rest.lost_before; !err && i < found; i++) {
+		struct cs_chunk turn = rest;
+
+		turn.input = cs_input__split(&rest.input, offsets[i] - done);
+		turn.latest = starts[count - found + i];
+		turn.lost_after = rest.lost_before = false;
+		done = offsets[i];
+		err = add_started(dealer, unit, turn, starts[count - found + i - 1], tid_is_known);
+	}
+	free(offsets);
+	if (found <= 0)
+		return found ?: 1;
+	return err ?: add_started(dealer, unit, rest, starts[count - 1], tid_is_known);
+}
+
 static int add_chunk(struct dealer *dealer, const struct cs_unit *unit,
 		     const struct cs_fragment *fragment, struct cs_chunk chunk)
 {
-	size_t index = unit - dealer->metadata->units, started = dealer->started[index];
+	size_t index = unit - dealer->metadata->units;
+	const struct cs_indexes *starts = &dealer->starts[index];
+	/* An event that follows a task follows its children too, and a sink may serve several. */
+	bool tid_is_known = fragment->tid == -1 || (fragment->per_thread && starts->list.nr == 1 &&
+						    unit->cpu == fragment->cpu);
+	int ret = 1;
 
-	chunk.earliest = started ?: fragment->previous;
+	chunk.earliest = fragment->previous;
 	chunk.latest = fragment->drained;
 	chunk.per_thread = fragment->per_thread;
 	chunk.tid = fragment->tid;
-	/* An event that follows a task follows its children too, and a sink may serve several. */
-	if (started && chunk.tid != -1 && !(fragment->per_thread && unit->cpu == fragment->cpu))
-		chunk.tid = dealer->sideband->records.items[started - 1].event->itrace_start.tid;
-	return cs_array__add(&dealer->chunks[index].list, chunk);
+	if (!starts->list.nr)
+		return cs_array__add(&dealer->chunks[index].list, chunk);
+
+	if (starts->list.nr > 1 && dealer->split && !cs_config__is_v7(&unit->config))
+		ret = add_turns(dealer, index, chunk, tid_is_known);
+	return ret > 0 ? add_started(dealer, index, chunk, starts->list.items[0], tid_is_known) :
+			 ret;
 }
 
 /* Deal out frames that hold no barrier. */
@@ -111,17 +164,18 @@ static int deal_fragment(struct dealer *dealer, const struct cs_fragment *fragme
 	}
 }
 
-static void note_start(struct dealer *dealer, size_t position)
+static int note_start(struct dealer *dealer, size_t position)
 {
 	const struct cs_record *record = &dealer->sideband->records.items[position];
 	const struct cs_unit *unit;
 
 	if (record->event->header.type != PERF_RECORD_ITRACE_START)
-		return;
+		return 0;
 
 	unit = cs_metadata__unit(dealer->metadata, record->cpu);
-	if (unit && !dealer->started[unit - dealer->metadata->units])
-		dealer->started[unit - dealer->metadata->units] = position + 1;
+	return unit ? cs_array__add(&dealer->starts[unit - dealer->metadata->units].list,
+				    position) :
+		      0;
 }
 
 /* Forget the starts of the units whose trace @fragment has drained. */
@@ -133,31 +187,41 @@ static void note_drain(struct dealer *dealer, const struct cs_fragment *fragment
 		if (dealer->metadata->units[i].cpu == fragment->cpu ||
 		    (chunks->list.nr &&
 		     chunks->list.items[chunks->list.nr - 1].latest == fragment->drained))
-			dealer->started[i] = 0;
+			dealer->starts[i].list.nr = 0;
 	}
 }
 
 int cs_chunks__deal(struct cs_chunks *chunks, const struct cs_metadata *metadata,
-		    const struct cs_fragments *fragments, const struct cs_sideband *sideband)
+		    const struct cs_fragments *fragments, const struct cs_sideband *sideband,
+		    bool timed)
 {
 	struct dealer dealer = {
 		.chunks = chunks,
 		.metadata = metadata,
 		.sideband = sideband,
-		.started = calloc(metadata->nr_units, sizeof(size_t)),
+		/* Finding the turns takes a pass over the trace, so only do it if it tells more. */
+		.split = !timed || metadata->tid_source == CS_TID_NONE,
+		.starts = calloc(metadata->nr_units, sizeof(struct cs_indexes)),
 	};
-	int err = dealer.started ? 0 : -ENOMEM;
 	size_t position = 0;
+	int err = 0;
+
+	if (!dealer.starts)
+		return -ENOMEM;
 
 	for (size_t i = 0; !err && i < fragments->list.nr; i++) {
 		const struct cs_fragment *fragment = &fragments->list.items[i];
 
-		for (; position < fragment->drained; position++)
-			note_start(&dealer, position);
-		err = deal_fragment(&dealer, fragment);
+		for (; !err && position < fragment->drained; position++)
+			err = note_start(&dealer, position);
+		if (!err)
+			err = deal_fragment(&dealer, fragment);
 		if (i + 1 < fragments->list.nr && fragment[1].drained != fragment->drained)
 			note_drain(&dealer, fragment);
 	}
-	free(dealer.started);
+
+	for (size_t i = 0; i < metadata->nr_units; i++)
+		free(dealer.starts[i].list.items);
+	free(dealer.starts);
 	return err;
 }

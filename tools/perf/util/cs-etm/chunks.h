@@ -26,10 +26,11 @@ struct cs_chunks {
 
 /*
  * Deal the fragments out to @chunks, which has an empty list for each of the metadata's units.
- * Returns 0 or a negative errno.
+ * @timed says that the trace's timestamps will be used. Returns 0 or a negative errno.
  */
 int cs_chunks__deal(struct cs_chunks *chunks, const struct cs_metadata *metadata,
-		    const struct cs_fragments *fragments, const struct cs_sideband *sideband);
+		    const struct cs_fragments *fragments, const struct cs_sideband *sideband,
+		    bool timed);
 
 /* The unit of the CPU that drained @fragment or, failing that, the likeliest. */
 const struct cs_unit *cs_chunks__drain(const struct cs_metadata *metadata,

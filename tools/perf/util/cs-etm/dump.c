@@ -13,12 +13,14 @@ static void print_line(const void *context __maybe_unused, const char *line, con
 	size_t end = len ? strlen(line) : 0;
 
 	if (end)
-		color_fprintf(stdout, PERF_COLOR_BLUE, "\t%s%s", line, line[end - 1] == '\n' ? "" : "\n");
+		color_fprintf(stdout, PERF_COLOR_BLUE, "\t%s%s", line,
+			      line[end - 1] == '\n' ? "" : "\n");
 }
 
 static int add_printer(dcd_tree_handle_t tree, const struct cs_unit *unit, u8 trace_id, bool raw)
 {
-	int err = cs_opencsd__add_decoder(tree, &unit->config, trace_id, OCSD_CREATE_FLG_PACKET_PROC);
+	int err = cs_opencsd__add_decoder(tree, &unit->config, trace_id,
+					  OCSD_CREATE_FLG_PACKET_PROC);
 
 	if (!err && ocsd_dt_set_pkt_protocol_printer(tree, raw ? 0 : trace_id, /*monitor=*/0))
 		err = -EINVAL;
@@ -55,10 +57,9 @@ static void print_packets(dcd_tree_handle_t tree, const struct cs_fragment *frag
 	u32 used = 1;
 
 	for (size_t at = 0; at < size && used; at += used) {
-		if (OCSD_DATA_RESP_IS_FATAL(ocsd_dt_process_data(tree, OCSD_OP_DATA,
-								 fragment->ring_offset + at,
-								 min_t(size_t, (size - at), (1 << 30)),
-								 fragment->data + at, &used)))
+		if (OCSD_DATA_RESP_IS_FATAL(ocsd_dt_process_data(
+			    tree, OCSD_OP_DATA, fragment->ring_offset + at,
+			    min_t(size_t, (size - at), (1 << 30)), fragment->data + at, &used)))
 			break;
 	}
 }
@@ -69,7 +70,8 @@ int cs_dump__fragment(const struct cs_metadata *metadata, const struct cs_fragme
 	dcd_tree_handle_t tree;
 	int err = -EINVAL;
 
-	tree = ocsd_create_dcd_tree(fragment->raw ? OCSD_TRC_SRC_SINGLE : OCSD_TRC_SRC_FRAME_FORMATTED,
+	tree = ocsd_create_dcd_tree(fragment->raw ? OCSD_TRC_SRC_SINGLE :
+						    OCSD_TRC_SRC_FRAME_FORMATTED,
 				    OCSD_DFRMTR_FRAME_MEM_ALIGN | OCSD_DFRMTR_RESET_ON_4X_FSYNC);
 	if (!tree)
 		return -ENOMEM;
@@ -81,7 +83,8 @@ int cs_dump__fragment(const struct cs_metadata *metadata, const struct cs_fragme
 				      add_printers(tree, metadata, fragment, drain);
 	if (!err) {
 		putchar('\n');
-		color_fprintf(stdout, PERF_COLOR_BLUE, ". ... CoreSight %s Trace data: size %#zx bytes\n",
+		color_fprintf(stdout, PERF_COLOR_BLUE,
+			      ". ... CoreSight %s Trace data: size %#zx bytes\n",
 			      cs_opencsd__name(&drain->config), fragment->size);
 		print_packets(tree, fragment);
 	}

@@ -26,8 +26,7 @@ static const struct {
 				  "supply the code with perf archive, --symfs, --kcore or -k" },
 	[CS_ERROR_MISMATCH] = { 6, 0, "Trace doesn't match instruction",
 				"supply the very files that ran, and use --kcore for the kernel" },
-	[CS_ERROR_NO_PATH] = { 9, 0, "Trace doesn't give the path",
-			       "the trace unit left it out" },
+	[CS_ERROR_NO_PATH] = { 9, 0, "Trace doesn't give the path", "the trace unit left it out" },
 	[CS_ERROR_UNKNOWN_THREAD] = { 20, 0, "Unknown thread",
 				      "record with a larger -m, and with contextid=1" },
 	[CS_ERROR_UNKNOWN_SOURCE] = { 21, 0, "Unknown trace ID",
@@ -59,8 +58,8 @@ int cs_errors__report(struct cs_errors *errors, const struct cs_error *error)
 		scnprintf(message, sizeof(message), "%s", text);
 
 	auxtrace_synth_error(&event.auxtrace_error, PERF_AUXTRACE_ERROR_ITRACE,
-			     causes[error->cause].code, error->cpu, error->pid, error->tid, error->ip,
-			     message, error->time);
+			     causes[error->cause].code, error->cpu, error->pid, error->tid,
+			     error->ip, message, error->time);
 	return perf_session__deliver_synth_event(errors->session, &event, NULL);
 }
 

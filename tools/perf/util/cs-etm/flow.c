@@ -138,7 +138,8 @@ static void set_insn(const struct cs_flow *flow, struct cs_edge *edge, const str
 	edge->flags = transaction_flag(flow);
 	edge->insn_len = cs_insn__size(step->block->isa, code);
 	edge->indirect = edge->is_eret = edge->is_exception = false;
-	put_unaligned_le32(edge->insn_len == 4 ? get_unaligned_le32(code) : get_unaligned_le16(code),
+	put_unaligned_le32(edge->insn_len == 4 ? get_unaligned_le32(code) :
+						 get_unaligned_le16(code),
 			   edge->insn);
 }
 
@@ -158,7 +159,8 @@ static void set_last_insn(const struct cs_flow *flow, struct cs_edge *edge,
 	if (!cs_insn__is_branch(last))
 		return;
 	if (!(step->atoms & 1)) {
-		edge->flags |= PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_CONDITIONAL | PERF_IP_FLAG_NOT_TAKEN;
+		edge->flags |= PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_CONDITIONAL |
+			       PERF_IP_FLAG_NOT_TAKEN;
 		return;
 	}
 
@@ -171,13 +173,15 @@ static void set_last_insn(const struct cs_flow *flow, struct cs_edge *edge,
 		return;
 
 	entry = cs_calls__innermost(&flow->runner);
-	edge->flags |= entry && entry->is_syscall ? PERF_IP_FLAG_SYSCALLRET : PERF_IP_FLAG_INTERRUPT;
+	edge->flags |= entry && entry->is_syscall ? PERF_IP_FLAG_SYSCALLRET :
+						    PERF_IP_FLAG_INTERRUPT;
 	edge->is_eret = true;
 }
 
 static bool is_taken(const struct cs_edge *edge)
 {
-	return (edge->flags & (PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_NOT_TAKEN)) == PERF_IP_FLAG_BRANCH;
+	return (edge->flags & (PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_NOT_TAKEN)) ==
+	       PERF_IP_FLAG_BRANCH;
 }
 
 int cs_flow__arrive(struct cs_flow *flow, u64 addr)
@@ -287,7 +291,8 @@ int cs_flow__drain(struct cs_flow *flow, u64 *until)
 		if (!flow->every_branch && flow->insns >= skip_after) {
 			skip_steps(flow);
 			step = &flow->steps[flow->head];
-			skip_after = flow->insns + min_t(u64, (flow->period - *flow->phase), INT_MAX);
+			skip_after = flow->insns +
+				     min_t(u64, (flow->period - *flow->phase), INT_MAX);
 		}
 
 		do {
@@ -334,7 +339,8 @@ static int syscall_number(const struct cs_block *block)
 int cs_flow__exception(struct cs_flow *flow, const struct cs_event *event, struct cs_space *space)
 {
 	bool is_call = event->exception == CS_EXCEPTION_CALL;
-	bool ran_up_to = flow->last_is_current && flow->last.ip + flow->last.block->size == event->addr;
+	bool ran_up_to = flow->last_is_current &&
+			 flow->last.ip + flow->last.block->size == event->addr;
 	struct cs_edge edge = {
 		.from = event->addr,
 		.flags = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_CALL | transaction_flag(flow),
@@ -345,7 +351,9 @@ int cs_flow__exception(struct cs_flow *flow, const struct cs_event *event, struc
 	int err;
 
 	if (is_call)
-		edge.from -= ran_up_to ? flow->last.block->last.size : event->isa == CS_ISA_T32 ? 2 : 4;
+		edge.from -= ran_up_to		      ? flow->last.block->last.size :
+			     event->isa == CS_ISA_T32 ? 2 :
+							4;
 	err = cs_flow__arrive(flow, edge.from);
 
 	size = cs_space__read(space, edge.from, edge.insn, sizeof(edge.insn));
@@ -403,7 +411,9 @@ int cs_flow__end(struct cs_flow *flow, u64 addr)
 
 	/* The thread is back, though none of its code can be followed. */
 	if (flow->in_gap)
-		return addr ? cs_calls__follow(&flow->runner, &flow->runner, edge, addr, flow->with_stack) : 0;
+		return addr ? cs_calls__follow(&flow->runner, &flow->runner, edge, addr,
+					       flow->with_stack) :
+			      0;
 
 	err = addr ? cs_flow__arrive(flow, addr) : 0;
 	if (addr)

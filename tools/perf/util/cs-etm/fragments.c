@@ -110,7 +110,8 @@ static int cut_unclaimed(struct cutter *cutter, const struct cs_buffer *first, u
 	struct ring *ring = &cutter->rings[first - cutter->buffers->list.items];
 	const struct cs_buffer *buffer;
 
-	while (ring->offset < end && (buffer = cs_buffers__find(cutter->buffers, first, ring->offset)) &&
+	while (ring->offset < end &&
+	       (buffer = cs_buffers__find(cutter->buffers, first, ring->offset)) &&
 	       buffer->start < end) {
 		u64 from = max(ring->offset, buffer->start), to = min(end, buffer->end);
 		const u8 *data = cs_buffers__data(cutter->buffers, buffer, from);
@@ -138,7 +139,8 @@ static int cut_aux(struct cutter *cutter, const struct cs_record *record, size_t
 {
 	const struct perf_record_aux *aux = &record->event->aux;
 	struct cs_buffer key = { .cpu = record->cpu };
-	const struct cs_buffer *first = key.cpu < 0 ? NULL : cs_buffers__find(cutter->buffers, &key, 0);
+	const struct cs_buffer *first = key.cpu < 0 ? NULL :
+						      cs_buffers__find(cutter->buffers, &key, 0);
 	u64 start = aux->aux_offset, end = start + aux->aux_size;
 	struct cs_fragment fragment = {
 		.cpu = record->cpu,
@@ -155,7 +157,8 @@ static int cut_aux(struct cutter *cutter, const struct cs_record *record, size_t
 
 	/* A full ETR keeps the newest trace, and a full TRBE the oldest. */
 	fragment.lost_before = !fragment.raw && (aux->flags & PERF_AUX_FLAG_TRUNCATED);
-	fragment.lost_after = aux->flags & LOSS_FLAGS & ~(fragment.raw ? 0 : PERF_AUX_FLAG_TRUNCATED);
+	fragment.lost_after = aux->flags & LOSS_FLAGS &
+			      ~(fragment.raw ? 0 : PERF_AUX_FLAG_TRUNCATED);
 
 	if (!first) {
 		key = (struct cs_buffer){ .cpu = -1, .tid = record->tid };

@@ -7,6 +7,7 @@
 #include "util/machine.h"
 #include "util/map.h"
 #include "util/maps.h"
+#include "util/symbol.h"
 #include "util/thread.h"
 #include <elf.h>
 #include <errno.h>
@@ -45,8 +46,25 @@ static size_t read_image(const struct cs_image *image, u64 offset, u8 *buf, size
 	if (!file->usable)
 		return 0;
 
-	got = dso__data_read_offset(file->dso, file->machine, file->file_offset + offset, buf, size);
+	got = dso__data_read_offset(file->dso, file->machine, file->file_offset + offset, buf,
+				    size);
 	return got > 0 ? got : 0;
+}
+
+/* Is the file that we would read another build than the recording names? */
+static bool is_other_build(const struct dso_image *file)
+{
+	struct build_id found = {};
+	char path[32];
+	int fd, size;
+
+	if (!dso__has_build_id(file->dso) || !dso__data_get_fd(file->dso, file->machine, &fd))
+		return false;
+
+	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	size = filename__read_build_id(path, &found);
+	dso__data_put_fd(file->dso);
+	return size > 0 && !dso__build_id_equal(file->dso, &found);
 }
 
 /* Why the file cannot be the code that ran; NULL if it can. */
@@ -63,7 +81,7 @@ static const char *objection(const struct dso_image *file)
 	e_machine = dso__e_machine(file->dso, file->machine, /*e_flags=*/NULL);
 	if (e_machine != EM_AARCH64 && e_machine != EM_ARM)
 		return "is not an Arm program";
-	return NULL;
+	return is_other_build(file) ? "is not the build that ran" : NULL;
 }
 
 static void check_image(struct dso_image *file)
@@ -135,7 +153,8 @@ static struct dso_image *findnew_image(struct cs_images *images, const struct ds
 	if (!file)
 		return ERR_PTR(-ENOMEM);
 
-	err = cs_code__add_image(images->code, &file->image) ?: hashmap__add(images->known, file, file);
+	err = cs_code__add_image(images->code, &file->image) ?:
+		      hashmap__add(images->known, file, file);
 	if (err) {
 		free(file);
 		return ERR_PTR(err);

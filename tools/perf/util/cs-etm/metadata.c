@@ -168,8 +168,8 @@ struct cs_unit *cs_metadata__unit(const struct cs_metadata *metadata, int cpu)
 
 static struct cs_unit *id_conflict(const struct cs_unit *a, const struct cs_unit *b)
 {
-	pr_err("CS ETM Trace: CPUs %d and %d both claim trace ID %#x on one sink.\n", a->cpu, b->cpu,
-	       a->trace_id);
+	pr_err("CS ETM Trace: CPUs %d and %d both claim trace ID %#x on one sink.\n", a->cpu,
+	       b->cpu, a->trace_id);
 	return ERR_PTR(-EINVAL);
 }
 
@@ -202,8 +202,8 @@ int cs_metadata__add_hw_id(struct cs_metadata *metadata, int cpu, u64 hw_id)
 	return has_sink ? PTR_ERR_OR_ZERO(cs_metadata__source(metadata, unit, trace_id)) : 0;
 }
 
-struct cs_unit *cs_metadata__source(const struct cs_metadata *metadata,
-				    const struct cs_unit *drain, u8 trace_id)
+struct cs_unit *cs_metadata__source(const struct cs_metadata *metadata, const struct cs_unit *drain,
+				    u8 trace_id)
 {
 	struct cs_unit *told = NULL, *assumed = NULL;
 

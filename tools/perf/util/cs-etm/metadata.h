@@ -50,7 +50,7 @@ struct cs_unit *cs_metadata__unit(const struct cs_metadata *metadata, int cpu);
  * Who wrote under @trace_id to the sink of @drain, which may be NULL. Returns NULL if nobody is
  * known to, and ERR_PTR(-EINVAL), with a message, if several claim to.
  */
-struct cs_unit *cs_metadata__source(const struct cs_metadata *metadata,
-				    const struct cs_unit *drain, u8 trace_id);
+struct cs_unit *cs_metadata__source(const struct cs_metadata *metadata, const struct cs_unit *drain,
+				    u8 trace_id);
 
 #endif /* __CS_ETM_METADATA_H */

@@ -6,22 +6,42 @@
 #include "util/maps.h"
 #include "util/session.h"
 #include "util/thread.h"
+#include <linux/string.h>
 #include <perf/event.h>
 
 /* arm64's numbers. */
-#define NR_EXIT 93
-#define NR_EXIT_GROUP 94
-#define NR_PRCTL 167
-#define NR_EXECVE 221
-#define NR_EXECVEAT 281
+#define NR_EXIT		     93
+#define NR_EXIT_GROUP	     94
+#define NR_SCHED_SETAFFINITY 122
+#define NR_RT_SIGRETURN	     139
+#define NR_PRCTL	     167
+#define NR_EXECVE	     221
+#define NR_MMAP		     222
+#define NR_EXECVEAT	     281
 
-/* Keeps the cost of each return to user space, and of each stray address, bounded. */
-#define MAX_PENDING_CHANGES 64
-#define MAX_PENDING_MAPS 4096
+/* How many records one question may look at, which keeps decoding linear. */
+#define MAX_LOOK_AHEAD 1024
 
-static const struct cs_record *record_at(const struct cs_place *place, size_t index)
+/* Visit the indexes from position @from up to, and not including, position @to. */
+#define for_each_ahead(index, indexes, from, to)                                       \
+	for (const u32 *(index) = cs_indexes__from(indexes, from), *__first = (index); \
+	     cs_indexes__holds(indexes, index) && *(index) < (to) &&                   \
+	     (index)-__first < MAX_LOOK_AHEAD;                                         \
+	     (index)++)
+
+static const union perf_event *event_at(const struct cs_place *place, size_t index)
 {
-	return &place->sideband->records.items[index];
+	return place->sideband->records.items[index].event;
+}
+
+static bool is_here(const struct cs_place *place, size_t index)
+{
+	return place->sideband->records.items[index].cpu == place->cpu;
+}
+
+static void pass(struct cs_place *place, size_t index)
+{
+	place->position = max(place->position, index + 1);
 }
 
 /* The first position that neither this CPU nor the tool has passed. */
@@ -30,38 +50,61 @@ static size_t pending(const struct cs_place *place)
 	return max(place->position, place->sideband->position);
 }
 
-size_t cs_order__exists(const struct cs_place *place, const struct cs_task *task)
+void cs_order__exists(struct cs_place *place, const struct cs_task *task)
 {
-	const struct cs_indexes *changes = &task->changes;
-
-	if (!changes->list.nr || changes->list.items[0] >= place->latest)
-		return place->position;
-	return max_t(size_t, place->position, (changes->list.items[0] + 1));
+	if (task->changes.list.nr && task->changes.list.items[0] < place->latest)
+		pass(place, task->changes.list.items[0]);
 }
 
-size_t cs_order__arrives(const struct cs_place *place, const struct cs_task *task)
+static void arrive_from(struct cs_place *place, const struct cs_task *task, size_t from)
+{
+	for_each_ahead(index, &task->arrivals, from, place->latest) {
+		if (is_here(place, *index)) {
+			pass(place, *index);
+			return;
+		}
+	}
+}
+
+void cs_order__arrives(struct cs_place *place, const struct cs_task *task)
 {
 	/* The record just passed may be the very one. */
-	cs_indexes__for_each(index, &task->arrivals, place->position - !!place->position,
-			     place->latest) {
-		if (record_at(place, *index)->cpu == place->cpu)
-			return *index + 1;
-	}
-	return place->position;
+	arrive_from(place, task, place->position - !!place->position);
 }
 
-/* The position up to which @task stays on this CPU, and so makes its records in this trace. */
-static size_t horizon(const struct cs_place *place, const struct cs_task *task)
+/* Where @task first leaves for another CPU, if that is before @end; else @end. */
+static size_t departure(const struct cs_place *place, const struct cs_task *task, size_t end)
 {
-	unsigned int seen = 0;
-
-	cs_indexes__for_each(index, &task->arrivals, place->position, place->latest) {
-		if (record_at(place, *index)->cpu != place->cpu)
-			return *index;
-		if (++seen == MAX_PENDING_MAPS)
+	for_each_ahead(index, &task->arrivals, place->position, end) {
+		if (!is_here(place, *index))
 			return *index;
 	}
-	return place->latest;
+	return end;
+}
+
+/* A thread that does not go on from where it left off has run elsewhere, if the records say so. */
+static void follow_migration(struct cs_place *place, const struct cs_task *task, u64 addr)
+{
+	const struct cs_entry *left = &task->left;
+	size_t away;
+
+	if (left->number == NR_SCHED_SETAFFINITY) {
+		const u32 *next = cs_indexes__from(&task->arrivals, place->position);
+
+		if (!cs_indexes__holds(&task->arrivals, next) || is_here(place, *next))
+			return;
+	} else if (!addr || cs_entry__resumes_at(left, addr) || left->number == NR_RT_SIGRETURN) {
+		return;
+	}
+
+	away = departure(place, task, place->latest);
+	if (away < place->latest)
+		arrive_from(place, task, away);
+}
+
+static bool is_mmap(const union perf_event *event)
+{
+	return event->header.type == PERF_RECORD_MMAP || event->header.type == PERF_RECORD_MMAP2;
 }
 
 static bool is_rebirth(const union perf_event *event)
@@ -71,106 +114,200 @@ static bool is_rebirth(const union perf_event *event)
 		(event->header.misc & PERF_RECORD_MISC_COMM_EXEC));
 }
 
-static bool is_mmap(const union perf_event *event)
+static bool is_rename(const union perf_event *event)
 {
-	return event->header.type == PERF_RECORD_MMAP || event->header.type == PERF_RECORD_MMAP2;
+	return !is_mmap(event) && !is_rebirth(event);
 }
 
-static const char *mmap_filename(const union perf_event *event)
+/* Pass the next of the task's records that @matches, if it makes that on this CPU. */
+static bool pass_next(struct cs_place *place, const struct cs_task *task,
+		      bool (*matches)(const union perf_event *event))
 {
-	return event->header.type == PERF_RECORD_MMAP ? event->mmap.filename : event->mmap2.filename;
-}
-
-static int is_replaced(struct map *map, void *data)
-{
-	const union perf_event *event = data;
-	const struct perf_record_mmap *mmap = &event->mmap;
-	size_t room = (const char *)event + event->header.size - mmap_filename(event);
-
-	return map__start(map) < mmap->start + mmap->len && mmap->start < map__end(map) &&
-	       (map__start(map) - map__pgoff(map) != mmap->start - mmap->pgoff ||
-		strncmp(dso__name(map__dso(map)), mmap_filename(event), room));
-}
-
-/* Would delivering @event change what earlier code looks like? A mere new mapping would not. */
-static bool is_visible(const struct cs_place *place, const union perf_event *event)
-{
-	struct thread *thread;
-	bool replaces;
-
-	if (!is_mmap(event))
-		return true;
-
-	thread = machine__find_thread(&place->sideband->session->machines.host, -1, event->mmap.tid);
-	replaces = thread && maps__for_each_map(thread__maps(thread), is_replaced, (void *)event);
-	thread__put(thread);
-	return replaces;
-}
-
-static bool may_be_reborn(const struct cs_task *task, u64 addr)
-{
-	int number = task->left.number;
-
-	if (!task->has_left || !task->left.is_syscall || task->left.is_exec ||
-	    cs_entry__resumes_at(&task->left, addr))
-		return false;
-	return number == NR_EXECVE || number == NR_EXECVEAT || number == NR_EXIT ||
-	       number == NR_EXIT_GROUP || (number < 0 && addr);
-}
-
-ssize_t cs_order__returns(const struct cs_place *place, const struct cs_task *task, u64 addr,
-			  struct cs_decoder *decoder)
-{
-	bool reborn = may_be_reborn(task, addr);
-	bool renamed = task->has_left && task->left.number == NR_PRCTL;
-	const u32 *first = cs_indexes__from(&task->changes, pending(place));
-	size_t position = place->position, last = 0, end;
-	struct cs_sighting next_call;
-	int err;
-
-	if (!first || first == task->changes.list.items + task->changes.list.nr)
-		return position;
-
-	end = horizon(place, task);
-	cs_indexes__for_each(index, &task->changes, *first, end) {
-		const union perf_event *event = record_at(place, *index)->event;
-
-		if (index - first == MAX_PENDING_CHANGES)
+	for_each_ahead(index, &task->changes, pending(place), place->latest) {
+		if (matches(event_at(place, *index))) {
+			if (departure(place, task, *index) < *index)
+				return false;
+			pass(place, *index);
+			return true;
+		}
+		if (is_rebirth(event_at(place, *index)))
 			break;
-		if (is_rebirth(event) ? reborn : renamed && !is_mmap(event)) {
-			position = *index + 1;
-			reborn = renamed = false;
-		} else if (is_visible(place, event)) {
-			last = *index + 1;
-			renamed &= !is_rebirth(event);
+	}
+	return false;
+}
+
+static bool may_be_reborn(const struct cs_entry *left, u64 addr)
+{
+	if (!left->is_syscall || left->is_exec || cs_entry__resumes_at(left, addr))
+		return false;
+	return left->number == NR_EXECVE || left->number == NR_EXECVEAT ||
+	       left->number == NR_EXIT || left->number == NR_EXIT_GROUP ||
+	       (left->number < 0 && addr);
+}
+
+/* What the maps delivered so far say of an MMAP record that is not. */
+struct survey {
+	const union perf_event *event;
+	u64 caller;
+	/* An address of other code that the record covers, or 0. */
+	u64 replaced;
+	bool has_loader, called_by_loader;
+};
+
+static const char *filename_of(const union perf_event *event, size_t *room)
+{
+	const char *name = event->header.type == PERF_RECORD_MMAP ? event->mmap.filename :
+								    event->mmap2.filename;
+
+	*room = max((const char *)event + event->header.size, name) - name;
+	return name;
+}
+
+static int survey_map(struct map *map, void *data)
+{
+	struct survey *survey = data;
+	const struct perf_record_mmap *mmap = &survey->event->mmap;
+	const char *base = dso__short_name(map__dso(map)), *name;
+	size_t room;
+
+	name = filename_of(survey->event, &room);
+	if (map__start(map) < mmap->start + mmap->len && mmap->start < map__end(map) &&
+	    (map__start(map) - map__pgoff(map) != mmap->start - mmap->pgoff ||
+	     strncmp(dso__name(map__dso(map)), name, room) != 0))
+		survey->replaced = max_t(u64, map__start(map), mmap->start);
+
+	if (strstarts(base, "ld-") || strstarts(base, "linker")) {
+		survey->has_loader = true;
+		survey->called_by_loader |= survey->caller - map__start(map) < map__size(map);
+	}
+	return 0;
+}
+
+static struct survey survey_maps(const struct cs_place *place, const struct cs_task *task,
+				 size_t index)
+{
+	struct survey survey = { .event = event_at(place, index), .caller = task->left.addr };
+	struct thread *thread = machine__find_thread(&place->sideband->session->machines.host, -1,
+						     task->tid);
+
+	if (thread)
+		maps__for_each_map(thread__maps(thread), survey_map, &survey);
+	thread__put(thread);
+	return survey;
+}
+
+/*
+ * The first pending record of @task that would change what its earlier code looks like, or SIZE_MAX.
+ * A mere new mapping would not, and can wait until its code runs.
+ */
+static size_t next_visible(const struct cs_place *place, struct cs_task *task)
+{
+	const u32 *first = cs_indexes__from(&task->changes, pending(place));
+
+	if (!cs_indexes__holds(&task->changes, first))
+		return SIZE_MAX;
+	if (task->visible_from == first)
+		return task->visible;
+
+	task->visible_from = first;
+	task->suspect_calls = 0;
+	task->visible = SIZE_MAX;
+	for_each_ahead(index, &task->changes, *first, SIZE_MAX) {
+		if (!is_mmap(event_at(place, *index)) ||
+		    survey_maps(place, task, *index).replaced) {
+			task->visible = *index;
+			break;
 		}
 	}
-	if (last <= position)
-		return position;
+	return task->visible;
+}
+
+/*
+ * Did the mmap() that has just returned make the record at @index, which replaces code? Not if a
+ * record that comes first still waits for its code to run, or if the old code has not run: then
+ * that is still being loaded. Where a dynamic loader maps the libraries, only its calls count.
+ */
+static bool made_replacement(const struct cs_place *place, const struct cs_task *task, size_t index)
+{
+	const struct cs_task *leader = cs_tasks__find(place->tasks, task->pid);
+	struct survey survey;
+	const char *name;
+	size_t room;
+
+	if (task->left.number != NR_MMAP || !is_mmap(event_at(place, index)) || !leader ||
+	    !leader->space)
+		return false;
+
+	/* The vDSO may never run. */
+	for (const u32 *earlier = task->visible_from; *earlier < index; earlier++) {
+		name = filename_of(event_at(place, *earlier), &room);
+		if (room && *name != '[')
+			return false;
+	}
+
+	survey = survey_maps(place, task, index);
+	name = filename_of(survey.event, &room);
+	return cs_space__find(leader->space, survey.replaced) &&
+	       (survey.called_by_loader || !survey.has_loader ||
+		!memmem(name, strnlen(name, room), ".so", 3));
+}
+
+int cs_order__returns(struct cs_place *place, struct cs_task *task, u64 addr,
+		      struct cs_decoder *decoder)
+{
+	const struct cs_entry *left = &task->left;
+	struct cs_sighting next_call;
+	size_t visible, end;
+	int err;
+
+	if (task->has_left && !(may_be_reborn(left, addr) && pass_next(place, task, is_rebirth))) {
+		if (left->number == NR_PRCTL)
+			pass_next(place, task, is_rename);
+		else if (place->may_have_moved)
+			follow_migration(place, task, addr);
+	}
+
+	visible = next_visible(place, task);
+	if (visible >= place->latest)
+		return 0;
+	if (task->has_left && made_replacement(place, task, visible) &&
+	    departure(place, task, visible) == visible)
+		pass(place, visible);
+	else if (task->has_left && left->is_syscall &&
+		 (left->number < 0 || left->number == NR_MMAP))
+		task->suspect_calls++;
 
 	/* A thread makes its records in system calls. With none to come, they have all been made. */
 	err = cs_decoder__look_ahead(decoder, CS_LANDMARK_CALL, &next_call);
 	if (err)
 		return err;
-	return next_call.found ? position : last;
+	if (!next_call.found) {
+		end = departure(place, task, place->latest);
+		for_each_ahead(index, &task->changes, visible, end)
+			pass(place, *index);
+		place->in_doubt = visible < end && task->suspect_calls > 1 &&
+				  !is_rebirth(event_at(place, visible));
+	}
+	return 0;
 }
 
-size_t cs_order__maps(const struct cs_place *place, const struct cs_task *leader, pid_t tid,
-		      u64 addr)
+void cs_order__maps(struct cs_place *place, pid_t pid, pid_t tid, u64 addr)
 {
+	const struct cs_task *leader = cs_tasks__find(place->tasks, pid);
 	const struct cs_sideband *sideband = place->sideband;
-	unsigned int seen = 0;
+
+	if (!leader)
+		return;
 
 	/* With no times, the records of different threads are in no known order. */
-	cs_indexes__for_each(index, &leader->maps, sideband->position,
-			     sideband->has_times ? place->latest : sideband->records.nr) {
-		const struct perf_record_mmap *mmap = &record_at(place, *index)->event->mmap;
+	for_each_ahead(index, &leader->maps, sideband->position,
+		       sideband->has_times ? place->latest : SIZE_MAX) {
+		const struct perf_record_mmap *mmap = &event_at(place, *index)->mmap;
 
 		if (addr - mmap->start < mmap->len &&
-		    (*index < place->latest || (pid_t)mmap->tid != tid))
-			return max_t(size_t, place->position, (*index + 1));
-		if (++seen == MAX_PENDING_MAPS)
-			break;
+		    (*index < place->latest || (pid_t)mmap->tid != tid)) {
+			pass(place, *index);
+			return;
+		}
 	}
-	return place->position;
 }

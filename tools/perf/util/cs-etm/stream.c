@@ -20,7 +20,8 @@ struct cs_stream *cs_stream__new(struct cs_stage *stage, const struct cs_unit *u
 	stream->chunks_end = chunks->list.items + chunks->list.nr;
 	stream->flow.phase = &stream->phase;
 	stream->decoder = cs_decoder__new(&unit->config, stage->engine, stage->world.images.code);
-	if (!stream->decoder || cs_flow__init(&stream->flow, stage->opts, stage->samples, unit->cpu)) {
+	if (!stream->decoder ||
+	    cs_flow__init(&stream->flow, stage->opts, stage->samples, unit->cpu)) {
 		pr_err("CS ETM Trace: Cannot make a decoder for CPU %d.\n", unit->cpu);
 		cs_stream__delete(stream);
 		return NULL;
@@ -47,6 +48,7 @@ static struct cs_place place_of(const struct cs_stream *stream)
 {
 	return (struct cs_place){
 		.sideband = sideband_of(stream),
+		.tasks = &stream->stage->world.tasks,
 		.cpu = stream->flow.runner.cpu,
 		.position = stream->progress.position,
 		.latest = max(stream->chunk->latest, stream->progress.position),
@@ -116,9 +118,9 @@ static int limit_clock(struct cs_stream *stream)
 	if (next.found)
 		clock->limit = convert(stream, next.timestamp);
 	else if (sideband_of(stream)->has_times)
-		clock->limit = cs_sideband__time_at(sideband_of(stream),
-						    min(stream->chunk->latest + 1,
-							sideband_of(stream)->records.nr));
+		clock->limit = cs_sideband__time_at(
+			sideband_of(stream),
+			min(stream->chunk->latest + 1, sideband_of(stream)->records.nr));
 	else
 		clock->limit = UINT64_MAX;
 	stream->clock_has_limit = true;
@@ -142,42 +144,49 @@ static void set_stamp(struct cs_stream *stream, u64 stamp)
 	stream->dated = true;
 }
 
+/* Move on to the record that maps @addr, if one can have come by now. Returns 0 or an errno. */
+static int place_by_maps(struct cs_stream *stream, u64 addr)
+{
+	const struct cs_runner *runner = &stream->flow.runner;
+	struct cs_place place = place_of(stream);
+	struct cs_sighting next = {};
+	int err = 0;
+
+	if (runner->guest)
+		return 0;
+
+	if (stream->dated && place.sideband->has_times)
+		err = cs_decoder__look_ahead(stream->decoder, CS_LANDMARK_TIMESTAMP, &next);
+	if (next.found) {
+		u64 time = convert(stream, next.timestamp);
+
+		place.latest = min(place.latest, cs_sideband__position_at(place.sideband, time));
+	}
+
+	cs_order__maps(&place, cs_runner__in_user_space(runner, addr) ? runner->pid : -1,
+		       runner->tid, addr);
+	stream->progress.position = place.position;
+	return err;
+}
+
 int cs_stream__fault(struct cs_stream *stream, u64 addr, bool can_wait)
 {
 	struct cs_world *world = &stream->stage->world;
 	const struct cs_runner *runner = &stream->flow.runner;
-	struct cs_place place = place_of(stream);
-	const struct cs_task *leader;
-	struct cs_sighting next;
-	int err;
+	int err = cs_world__map(world, runner, stream->decoder->space, addr);
 
-	err = cs_world__map(world, runner, stream->decoder->space, addr);
 	if (err != -ENOENT)
 		return err;
 
-	leader = cs_tasks__find(&world->tasks,
-				cs_runner__in_user_space(runner, addr) ? runner->pid : -1);
-	if (!leader || runner->guest)
-		return 0;
-
-	if (stream->dated && place.sideband->has_times) {
-		err = cs_decoder__look_ahead(stream->decoder, CS_LANDMARK_TIMESTAMP, &next);
-		if (err)
-			return err;
-		if (next.found)
-			place.latest = min(place.latest,
-					   cs_sideband__position_at(place.sideband,
-								    convert(stream, next.timestamp)));
-	}
-
-	stream->progress.position = cs_order__maps(&place, leader, runner->tid, addr);
-	if (stream->progress.position <= place.sideband->position)
-		return 0;
+	err = place_by_maps(stream, addr);
+	if (err || stream->progress.position <= world->sideband->position)
+		return err;
 	if (can_wait && is_ahead(stream))
 		return -EAGAIN;
 
-	err = cs_world__advance(world, stream->progress.position) ?:
-		      cs_world__map(world, runner, stream->decoder->space, addr);
+	err = cs_world__advance(world, stream->progress.position);
+	if (!err)
+		err = cs_world__map(world, runner, stream->decoder->space, addr);
 	return err == -ENOENT ? 0 : err;
 }
 
@@ -192,7 +201,8 @@ static bool repeats(const struct cs_error *error, const struct cs_error *last)
 static int report(struct cs_stream *stream, enum cs_error_cause cause, u64 addr)
 {
 	const struct cs_runner *runner = &stream->flow.runner;
-	const struct cs_mapping *mapping = addr ? cs_space__find(stream->decoder->space, addr) : NULL;
+	const struct cs_mapping *mapping = addr ? cs_space__find(stream->decoder->space, addr) :
+						  NULL;
 	struct cs_error error = {
 		.cause = cause,
 		.cpu = runner->cpu,
@@ -259,7 +269,11 @@ static int handle_gap(struct cs_stream *stream)
 		stream->held_error = stream->held_error ?: cause;
 		return 0;
 	}
-	return report_held(stream) ?: report(stream, cause, event->addr);
+	err = report_held(stream) ?: report(stream, cause, event->addr);
+	/* The code may have been replaced without our seeing when. */
+	if (!err && cause == CS_ERROR_MISMATCH)
+		err = place_by_maps(stream, event->addr);
+	return err;
 }
 
 static int handle_timestamp(struct cs_stream *stream)
@@ -270,7 +284,8 @@ static int handle_timestamp(struct cs_stream *stream)
 	if (stream->stage->timing == CS_TIMING_NONE)
 		return 0;
 	if (!stamp) {
-		pr_warning_once("CS ETM Trace: A timestamp is zero. If the trace unit has no clock, add Z to --itrace.\n");
+		pr_warning_once(
+			"CS ETM Trace: A timestamp is zero. If the trace unit has no clock, add Z to --itrace.\n");
 		return 0;
 	}
 
@@ -325,27 +340,23 @@ static struct cs_runner next_runner(const struct cs_stream *stream)
 /* Move the stream's position by what the sideband must have shown for @next to be running. */
 static int place_by_order(struct cs_stream *stream, const struct cs_runner *next)
 {
-	const struct cs_runner *last = &stream->flow.runner;
 	struct cs_place place = place_of(stream);
-	bool to_user = !next->el || next->el == CS_EL_UNKNOWN;
-	ssize_t position;
+	bool same_thread = next->tid == stream->flow.runner.tid;
+	bool by_time = stream->dated && place.sideband->has_times;
+	bool to_user = !next->el || stream->event.addr < stream->stage->world.kernel_floor;
+	int err = 0;
 
-	place.position = cs_order__exists(&place, next->task);
+	place.may_have_moved = same_thread && !stream->progress.stamp;
+	cs_order__exists(&place, next->task);
+	if (!by_time && !same_thread)
+		cs_order__arrives(&place, next->task);
+	if (!by_time && to_user && !next->guest)
+		err = cs_order__returns(&place, next->task, stream->event.addr, stream->decoder);
+
 	stream->progress.position = place.position;
-	if (stream->dated && place.sideband->has_times)
-		return 0;
-
-	if (next->tid != last->tid)
-		place.position = cs_order__arrives(&place, next->task);
-
-	position = place.position;
-	if (!next->guest && (to_user || stream->event.addr < stream->stage->world.kernel_floor))
-		position = cs_order__returns(&place, next->task, stream->event.addr, stream->decoder);
-	if (position < 0)
-		return position;
-
-	stream->progress.position = position;
-	return 0;
+	if (place.in_doubt && !stream->held_error)
+		stream->held_error = CS_ERROR_AMBIGUOUS;
+	return err;
 }
 
 static int handle_resume(struct cs_stream *stream)
@@ -452,14 +463,15 @@ static int handle_event(struct cs_stream *stream)
 /* Can the steps before this event stay in the queue, if no sample is due? */
 static bool is_minor(const struct cs_event *event)
 {
-	return event->type == CS_EVENT_NONE || event->type == CS_EVENT_CYCLES || event->type == CS_EVENT_INSTRUMENTATION ||
+	return event->type == CS_EVENT_NONE || event->type == CS_EVENT_CYCLES ||
+	       event->type == CS_EVENT_INSTRUMENTATION ||
 	       (event->type == CS_EVENT_TIMESTAMP && event->addr);
 }
 
 static int handle(struct cs_stream *stream)
 {
 	struct cs_flow *flow = &stream->flow;
-	u64 until;
+	u64 until = 0;
 	int ret;
 	bool must_drain = !is_minor(&stream->event) || cs_flow__is_due(flow, stream->decoder);
 
@@ -471,7 +483,8 @@ static int handle(struct cs_stream *stream)
 	}
 
 	if (must_drain) {
-		flow->horizon = stream->stage->timing == CS_TIMING_ABSOLUTE && stream->progress.stamp ?
+		flow->horizon = stream->stage->timing == CS_TIMING_ABSOLUTE &&
+						stream->progress.stamp ?
 					stream->first_stamped.stamp :
 					UINT64_MAX;
 		ret = limit_clock(stream) ?: cs_flow__drain(flow, &until);

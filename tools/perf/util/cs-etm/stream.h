@@ -44,7 +44,12 @@ struct cs_stream {
 	struct cs_stage *stage;
 	const struct cs_chunk *chunk, *chunks_end;
 	struct cs_decoder *decoder;
-	enum { CS_STREAM_OPEN, CS_STREAM_DECODE, CS_STREAM_HANDLE, CS_STREAM_ENTER } state;
+	enum {
+		CS_STREAM_OPEN,
+		CS_STREAM_DECODE,
+		CS_STREAM_HANDLE,
+		CS_STREAM_ENTER
+	} state;
 	struct cs_event event;
 	/* Who is about to run. */
 	struct cs_runner next;

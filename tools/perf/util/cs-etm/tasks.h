@@ -40,6 +40,11 @@ struct cs_task {
 	struct cs_indexes maps;
 	struct cs_space *space;
 
+	/* For order.c: the first visible one of @changes from @visible_from on, and calls since. */
+	const u32 *visible_from;
+	size_t visible;
+	unsigned int suspect_calls;
+
 	/* How it last left user space, if it has not returned. */
 	struct cs_entry left;
 	bool has_left;
@@ -72,10 +77,10 @@ void cs_tasks__clear_spaces(struct cs_tasks *tasks);
 /* The first of @indexes that is at or after @position; its list's end if there is none. */
 const u32 *cs_indexes__from(const struct cs_indexes *indexes, size_t position);
 
-/* Visit each index from position @from up to, and not including, position @to. */
-#define cs_indexes__for_each(index, indexes, from, to)                                       \
-	for (const u32 *index = cs_indexes__from(indexes, from);                             \
-	     index && index < (indexes)->list.items + (indexes)->list.nr && *index < (to); index++)
+static inline bool cs_indexes__holds(const struct cs_indexes *indexes, const u32 *index)
+{
+	return index && index < indexes->list.items + indexes->list.nr;
+}
 
 /* Is returning to @addr going on from @entry: to it, past an emulated instruction, or to restart? */
 static inline bool cs_entry__resumes_at(const struct cs_entry *entry, u64 addr)

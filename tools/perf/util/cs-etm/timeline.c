@@ -30,7 +30,8 @@ static int enqueue(struct timeline *timeline, unsigned int index)
 }
 
 /* The progress of a heap's first stream; if there is none, what any stream is behind. */
-static struct cs_progress first_of(const struct timeline *timeline, const struct auxtrace_heap *heap)
+static struct cs_progress first_of(const struct timeline *timeline,
+				   const struct auxtrace_heap *heap)
 {
 	if (!heap->heap_cnt)
 		return (struct cs_progress){ .stamp = UINT64_MAX, .position = SIZE_MAX };
@@ -64,7 +65,8 @@ static int open_streams(struct timeline *timeline, struct cs_stage *stage,
 	for (size_t i = 0; !err && i < stage->metadata->nr_units; i++) {
 		if (!chunks[i].list.nr)
 			continue;
-		timeline->streams[i] = cs_stream__new(stage, &stage->metadata->units[i], &chunks[i]);
+		timeline->streams[i] = cs_stream__new(stage, &stage->metadata->units[i],
+						      &chunks[i]);
 		err = timeline->streams[i] ? enqueue(timeline, i) : -EINVAL;
 	}
 	return err;
@@ -83,7 +85,8 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		err = -ENOMEM;
 	}
 	if (!err)
-		err = cs_chunks__deal(chunks, stage->metadata, fragments, sideband);
+		err = cs_chunks__deal(chunks, stage->metadata, fragments, sideband,
+				      stage->timing != CS_TIMING_NONE);
 	if (!err)
 		err = open_streams(&timeline, stage, chunks);
 	if (!err)

@@ -172,7 +172,8 @@ int cs_world__identify(struct cs_world *world, struct cs_runner *runner, struct 
 	if (!runner->thread || thread__pid(runner->thread) == -1) {
 		thread__put(runner->thread);
 		runner->thread = machine__findnew_thread(
-			host(world), pid == -1 ? default_pid(world, runner->tid) : pid, runner->tid);
+			host(world), pid == -1 ? default_pid(world, runner->tid) : pid,
+			runner->tid);
 	}
 	if (!runner->thread)
 		return -ENOMEM;
@@ -180,7 +181,8 @@ int cs_world__identify(struct cs_world *world, struct cs_runner *runner, struct 
 	runner->pid = thread__pid(runner->thread);
 	runner->kernel_floor = world->kernel_floor;
 	leader = cs_tasks__findnew(&world->tasks, runner->pid == -1 ? runner->tid : runner->pid);
-	*space = leader ? findnew_space(world, runner->guest ? &world->guest_space : &leader->space) :
+	*space = leader ? findnew_space(world,
+					runner->guest ? &world->guest_space : &leader->space) :
 			  NULL;
 	if (*space)
 		return 0;
@@ -202,7 +204,8 @@ int cs_world__map(struct cs_world *world, const struct cs_runner *runner, struct
 	if (cpumode == PERF_RECORD_MISC_GUEST_USER)
 		return -ENOENT;
 
-	machine = machines__find_guest(&world->sideband->session->machines, DEFAULT_GUEST_KERNEL_ID);
+	machine = machines__find_guest(&world->sideband->session->machines,
+				       DEFAULT_GUEST_KERNEL_ID);
 	thread = machine ? machine__idle_thread(machine) : NULL;
 	if (!thread)
 		return -ENOENT;

@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 
 #define FLAT_SPACE_SIZE (1ULL << 56)
-#define ARENA_SIZE (256 * 1024)
+#define ARENA_SIZE	(256 * 1024)
 /* Most blocks are short, and each read has a price. */
 #define READ_SIZE 64
 
@@ -104,7 +104,8 @@ static struct slot *find_slot(const struct cs_code *code, u64 key, u32 limit)
 	size_t mask = (1UL << code->slot_bits) - 1;
 	size_t at = hash_64(key + limit, code->slot_bits);
 
-	while (code->slots[at].key && (code->slots[at].key != key || code->slots[at].limit != limit))
+	while (code->slots[at].key &&
+	       (code->slots[at].key != key || code->slots[at].limit != limit))
 		at = (at + 1) & mask;
 	return &code->slots[at];
 }

@@ -43,7 +43,7 @@ void cs_code__delete(struct cs_code *code);
 int cs_code__add_image(struct cs_code *code, struct cs_image *image);
 
 /* How code is cut into blocks: an enum cs_isa, with this flag where waits take an atom. */
-#define CS_MODE_ISA 3
+#define CS_MODE_ISA   3
 #define CS_MODE_WAITS 4
 
 static inline u64 cs_code__key(u64 flat_addr, unsigned int mode)

@@ -181,7 +181,7 @@ struct cs_decoder *cs_decoder__new(const struct cs_config *config, enum cs_engin
 static inline void cs_decoder__delete(struct cs_decoder *decoder)
 {
 	if (decoder)
-		decoder->ops->delete(decoder);
+		decoder->ops->delete (decoder);
 }
 
 /* Begin on @input, which does not lead on from any before it. Returns 0 or a negative errno. */

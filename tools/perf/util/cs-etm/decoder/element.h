@@ -25,7 +25,7 @@ enum cs_element_type {
 	CS_ELEMENT_TX_START,
 	CS_ELEMENT_TX_COMMIT,
 	CS_ELEMENT_TX_FAIL,
-	/* Trace info, which empties the return stack. @info says if a transaction is open. */
+	/* Trace info, after the sync packet at offset @value. @info says if a transaction is open. */
 	CS_ELEMENT_SYNC,
 	/* @info is an enum cs_gap. */
 	CS_ELEMENT_GAP,
@@ -33,15 +33,15 @@ enum cs_element_type {
 };
 
 /* Bits of a context's @info, above the exception level. */
-#define CS_CONTEXT_EL 3
-#define CS_CONTEXT_AARCH64 BIT(4)
+#define CS_CONTEXT_EL	    3
+#define CS_CONTEXT_AARCH64  BIT(4)
 #define CS_CONTEXT_HAS_VMID BIT(6)
-#define CS_CONTEXT_HAS_ID BIT(7)
+#define CS_CONTEXT_HAS_ID   BIT(7)
 
 /* Atoms are laid out as in struct cs_step. This flag above them says that an address follows. */
 #define CS_ATOMS_TARGET (1U << 31)
-#define CS_ATOMS_MAX 30
-#define CS_ATOMS_NONE 1U
+#define CS_ATOMS_MAX	30
+#define CS_ATOMS_NONE	1U
 
 #define CS_ELEMENT_INFO_MAX BIT(27)
 

@@ -8,9 +8,9 @@
 static inline enum cs_exception cs_exception__from_etmv4(unsigned int type)
 {
 	switch (type) {
-	case 0: /* reset */
-	case 1: /* debug halt */
-	case 4: /* SError */
+	case 0:	 /* reset */
+	case 1:	 /* debug halt */
+	case 4:	 /* SError */
 	case 14: /* IRQ */
 	case 15: /* FIQ */
 		return CS_EXCEPTION_INTERRUPT;
@@ -24,13 +24,13 @@ static inline enum cs_exception cs_exception__from_etmv4(unsigned int type)
 static inline enum cs_exception cs_exception__from_v7(unsigned int number)
 {
 	switch (number) {
-	case 1: /* debug halt */
-	case 4: /* asynchronous data abort */
-	case 8: /* reset */
+	case 1:	 /* debug halt */
+	case 4:	 /* asynchronous data abort */
+	case 8:	 /* reset */
 	case 14: /* IRQ */
 	case 15: /* FIQ */
 		return CS_EXCEPTION_INTERRUPT;
-	case 2: /* SMC */
+	case 2:	 /* SMC */
 	case 10: /* SVC */
 		return CS_EXCEPTION_CALL;
 	default:

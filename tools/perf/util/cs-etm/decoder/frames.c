@@ -11,7 +11,7 @@
 #include <string.h>
 
 #define EVEN_BYTES_BIT0 0x0001000100010001ULL
-#define BARRIER_WORDS 0x7fffffff7fffffffULL
+#define BARRIER_WORDS	0x7fffffff7fffffffULL
 
 /* Bit n of the result is set if byte 2n is an ID. */
 static unsigned int id_slots(const u8 *frame)
@@ -55,7 +55,7 @@ static u8 *unpack_mixed(const u8 *frame, unsigned int slots, u8 wanted, u8 *curr
 	return out + (*current == wanted ? CS_FRAME_SIZE - 1 - from : 0);
 }
 
-size_t cs_input__read(struct cs_input *input, u8 *out, size_t room)
+static size_t read_whole(struct cs_input *input, u8 *out, size_t room)
 {
 	const u8 *frame = input->data, *end = frame + (input->size & -(size_t)CS_FRAME_SIZE);
 	u8 wanted = input->trace_id, current = input->current_id;
@@ -89,6 +89,39 @@ size_t cs_input__read(struct cs_input *input, u8 *out, size_t room)
 	input->data = frame;
 	input->current_id = current;
 	return done;
+}
+
+size_t cs_input__read(struct cs_input *input, u8 *out, size_t room)
+{
+	size_t size = input->limited && !input->limit ? 0 : read_whole(input, out, room);
+
+	if (input->skip && size) {
+		size -= input->skip;
+		memmove(out, out + input->skip, size);
+		input->skip = 0;
+	}
+	if (input->limited) {
+		size = min_t(u64, size, input->limit);
+		input->limit -= size;
+	}
+	return size;
+}
+
+struct cs_input cs_input__split(struct cs_input *input, u64 size)
+{
+	struct cs_input head = *input, ahead = *input;
+	u8 bytes[CS_FRAME_SIZE];
+	size_t got;
+
+	head.limited = true;
+	head.limit = size;
+
+	/* With so little room, each read stays short of what @skip can count. */
+	for (size += input->skip; (got = read_whole(&ahead, bytes, sizeof(bytes))) && got <= size;
+	     size -= got)
+		*input = ahead;
+	input->skip = got ? size : 0;
+	return head;
 }
 
 bool cs_frames__is_barrier(const u8 *frame)

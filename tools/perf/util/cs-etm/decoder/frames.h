@@ -8,7 +8,7 @@
 #include <stddef.h>
 
 #define CS_FRAME_SIZE 16
-#define CS_TRACE_IDS 128
+#define CS_TRACE_IDS  128
 /* In place of a trace ID: the bytes are one source's, with no frames around them. */
 #define CS_TRACE_ID_RAW 0xff
 
@@ -22,6 +22,10 @@ struct cs_input {
 	u8 trace_id;
 	/* Whose bytes the first frame starts with; 0 for nobody's. */
 	u8 current_id;
+	/* Of the source's bytes: how many to drop first and, if @limited, how many to give. */
+	u8 skip;
+	bool limited;
+	u64 limit;
 };
 
 /*
@@ -29,6 +33,9 @@ struct cs_input {
  * number, which is 0 only at the end. Bytes after the last whole frame are never read.
  */
 size_t cs_input__read(struct cs_input *input, u8 *out, size_t room);
+
+/* Cut the source's next @size bytes off @input, as an input of their own. */
+struct cs_input cs_input__split(struct cs_input *input, u64 size);
 
 /* Where each trace ID is found in a buffer: the offsets of frames. @end is 0 for an absent ID. */
 struct cs_frame_survey {

@@ -30,78 +30,77 @@ struct encoding {
 	bool conditional;
 };
 
-#define A64_BRANCH_CLASS(op) (((op) & 0x1c000000) == 0x14000000)
+#define A64_BRANCH_CLASS(op) (((op)&0x1c000000) == 0x14000000)
 
 static const struct encoding a64[] = {
-	{ 0xff000000, 0x54000000, CS_INSN_JUMP, A64_IMM19, true }, /* B.cond, BC.cond */
-	{ 0xfc000000, 0x94000000, CS_INSN_CALL, A64_IMM26, false }, /* BL */
-	{ 0xfc000000, 0x14000000, CS_INSN_JUMP, A64_IMM26, false }, /* B */
-	{ 0x7e000000, 0x34000000, CS_INSN_JUMP, A64_IMM19, true }, /* CBZ, CBNZ */
-	{ 0x7e000000, 0x36000000, CS_INSN_JUMP, A64_IMM14, true }, /* TBZ, TBNZ */
-	{ 0x7e000000, 0x74000000, CS_INSN_JUMP, A64_IMM9, true }, /* CBcc, CBBcc, CBHcc */
-	{ 0xfffffc1f, 0xd65f0000, CS_INSN_RETURN, INDIRECT, false }, /* RET */
-	{ 0xfffffbe0, 0xd65f0be0, CS_INSN_RETURN, INDIRECT, false }, /* RETAx, RETAxSPPCR */
-	{ 0xffc0001f, 0x5500001f, CS_INSN_RETURN, INDIRECT, false }, /* RETAxSPPC */
-	{ 0xfffffc1f, 0xd61f0000, CS_INSN_JUMP, INDIRECT, false }, /* BR */
-	{ 0xfffff81f, 0xd61f081f, CS_INSN_JUMP, INDIRECT, false }, /* BRAxZ */
-	{ 0xfffff800, 0xd71f0800, CS_INSN_JUMP, INDIRECT, false }, /* BRAx */
-	{ 0xfffffc1f, 0xd63f0000, CS_INSN_CALL, INDIRECT, false }, /* BLR */
-	{ 0xfffff81f, 0xd63f081f, CS_INSN_CALL, INDIRECT, false }, /* BLRAxZ */
-	{ 0xfffff800, 0xd73f0800, CS_INSN_CALL, INDIRECT, false }, /* BLRAx */
-	{ 0xffffffff, 0xd69f03e0, CS_INSN_ERET, INDIRECT, false }, /* ERET */
-	{ 0xfffffbff, 0xd69f0bff, CS_INSN_ERET, INDIRECT, false }, /* ERETAx */
+	{ 0xff000000, 0x54000000, CS_INSN_JUMP, A64_IMM19, true },     /* B.cond, BC.cond */
+	{ 0xfc000000, 0x94000000, CS_INSN_CALL, A64_IMM26, false },    /* BL */
+	{ 0xfc000000, 0x14000000, CS_INSN_JUMP, A64_IMM26, false },    /* B */
+	{ 0x7e000000, 0x34000000, CS_INSN_JUMP, A64_IMM19, true },     /* CBZ, CBNZ */
+	{ 0x7e000000, 0x36000000, CS_INSN_JUMP, A64_IMM14, true },     /* TBZ, TBNZ */
+	{ 0x7e000000, 0x74000000, CS_INSN_JUMP, A64_IMM9, true },      /* CBcc, CBBcc, CBHcc */
+	{ 0xfffffc1f, 0xd65f0000, CS_INSN_RETURN, INDIRECT, false },   /* RET */
+	{ 0xfffffbe0, 0xd65f0be0, CS_INSN_RETURN, INDIRECT, false },   /* RETAx, RETAxSPPCR */
+	{ 0xffc0001f, 0x5500001f, CS_INSN_RETURN, INDIRECT, false },   /* RETAxSPPC */
+	{ 0xfffffc1f, 0xd61f0000, CS_INSN_JUMP, INDIRECT, false },     /* BR */
+	{ 0xfffff81f, 0xd61f081f, CS_INSN_JUMP, INDIRECT, false },     /* BRAxZ */
+	{ 0xfffff800, 0xd71f0800, CS_INSN_JUMP, INDIRECT, false },     /* BRAx */
+	{ 0xfffffc1f, 0xd63f0000, CS_INSN_CALL, INDIRECT, false },     /* BLR */
+	{ 0xfffff81f, 0xd63f081f, CS_INSN_CALL, INDIRECT, false },     /* BLRAxZ */
+	{ 0xfffff800, 0xd73f0800, CS_INSN_CALL, INDIRECT, false },     /* BLRAx */
+	{ 0xffffffff, 0xd69f03e0, CS_INSN_ERET, INDIRECT, false },     /* ERET */
+	{ 0xfffffbff, 0xd69f0bff, CS_INSN_ERET, INDIRECT, false },     /* ERETAx */
 	{ 0xfffff0ff, 0xd50330df, CS_INSN_BARRIER, NO_TARGET, false }, /* ISB */
 	{ 0xffffffe0, 0xd5233060, CS_INSN_BARRIER, NO_TARGET, false }, /* TSTART */
-	{ 0xffffffdf, 0xd503205f, CS_INSN_WAIT, NO_TARGET, false }, /* WFE, WFI */
-	{ 0xffffffc0, 0xd5031000, CS_INSN_WAIT, NO_TARGET, false }, /* WFET, WFIT */
-	{ 0xffe0001f, 0xd4000001, CS_INSN_SVC, NO_TARGET, false },
-	{},
+	{ 0xffffffdf, 0xd503205f, CS_INSN_WAIT, NO_TARGET, false },    /* WFE, WFI */
+	{ 0xffffffc0, 0xd5031000, CS_INSN_WAIT, NO_TARGET, false },    /* WFET, WFIT */
+	{ 0xffe0001f, 0xd4000001, CS_INSN_SVC, NO_TARGET, false },     {},
 };
 
 static const struct encoding a32[] = {
 	/* The unconditional space. */
-	{ 0xfe000000, 0xfa000000, CS_INSN_CALL, A32_TO_T32, false }, /* BLX */
-	{ 0xfe500000, 0xf8100000, CS_INSN_ERET, INDIRECT, false }, /* RFE */
+	{ 0xfe000000, 0xfa000000, CS_INSN_CALL, A32_TO_T32, false },   /* BLX */
+	{ 0xfe500000, 0xf8100000, CS_INSN_ERET, INDIRECT, false },     /* RFE */
 	{ 0xfffffff0, 0xf57ff060, CS_INSN_BARRIER, NO_TARGET, false }, /* ISB */
 	{ 0xf0000000, 0xf0000000, CS_INSN_PLAIN, NO_TARGET, false },
 	/* The rest, whose condition is in the top four bits. */
 	{ 0x0f000000, 0x0a000000, CS_INSN_JUMP, A32_IMM24, false }, /* B */
 	{ 0x0f000000, 0x0b000000, CS_INSN_CALL, A32_IMM24, false }, /* BL */
 	{ 0x0f000000, 0x0f000000, CS_INSN_SVC, NO_TARGET, false },
-	{ 0x0fffffff, 0x012fff1e, CS_INSN_RETURN, INDIRECT, false }, /* BX LR */
-	{ 0x0ff000f0, 0x01200030, CS_INSN_CALL, INDIRECT, false }, /* BLX Rm */
-	{ 0x0ff000f0, 0x01200010, CS_INSN_JUMP, INDIRECT, false }, /* BX */
-	{ 0x0ff000f0, 0x01200020, CS_INSN_JUMP, INDIRECT, false }, /* BXJ */
-	{ 0x0fffffff, 0x0160006e, CS_INSN_ERET, INDIRECT, false }, /* ERET */
-	{ 0x0ffffffe, 0x0320f002, CS_INSN_WAIT, NO_TARGET, false }, /* WFE, WFI */
+	{ 0x0fffffff, 0x012fff1e, CS_INSN_RETURN, INDIRECT, false },   /* BX LR */
+	{ 0x0ff000f0, 0x01200030, CS_INSN_CALL, INDIRECT, false },     /* BLX Rm */
+	{ 0x0ff000f0, 0x01200010, CS_INSN_JUMP, INDIRECT, false },     /* BX */
+	{ 0x0ff000f0, 0x01200020, CS_INSN_JUMP, INDIRECT, false },     /* BXJ */
+	{ 0x0fffffff, 0x0160006e, CS_INSN_ERET, INDIRECT, false },     /* ERET */
+	{ 0x0ffffffe, 0x0320f002, CS_INSN_WAIT, NO_TARGET, false },    /* WFE, WFI */
 	{ 0x0fff0fff, 0x0e070f95, CS_INSN_BARRIER, NO_TARGET, false }, /* CP15ISB */
-	{ 0x0e508000, 0x08508000, CS_INSN_ERET, INDIRECT, false }, /* LDM {PC}^ */
-	{ 0x0e108000, 0x08108000, CS_INSN_RETURN, INDIRECT, false }, /* LDM, POP {PC} */
-	{ 0x0e5ff000, 0x041df000, CS_INSN_RETURN, INDIRECT, false }, /* LDR PC, [SP] */
-	{ 0x0e50f000, 0x0410f000, CS_INSN_JUMP, INDIRECT, false }, /* LDR PC, immediate */
-	{ 0x0e50f010, 0x0610f000, CS_INSN_JUMP, INDIRECT, false }, /* LDR PC, register */
+	{ 0x0e508000, 0x08508000, CS_INSN_ERET, INDIRECT, false },     /* LDM {PC}^ */
+	{ 0x0e108000, 0x08108000, CS_INSN_RETURN, INDIRECT, false },   /* LDM, POP {PC} */
+	{ 0x0e5ff000, 0x041df000, CS_INSN_RETURN, INDIRECT, false },   /* LDR PC, [SP] */
+	{ 0x0e50f000, 0x0410f000, CS_INSN_JUMP, INDIRECT, false },     /* LDR PC, immediate */
+	{ 0x0e50f010, 0x0610f000, CS_INSN_JUMP, INDIRECT, false },     /* LDR PC, register */
 	/* What shares the data-processing space and writes no Rd: compares, MSR, multiplies. */
 	{ 0x0d800000, 0x01000000, CS_INSN_PLAIN, NO_TARGET, false },
 	{ 0x0e000090, 0x00000090, CS_INSN_PLAIN, NO_TARGET, false },
 	{ 0x0fffffff, 0x01a0f00e, CS_INSN_RETURN, INDIRECT, false }, /* MOV PC, LR */
-	{ 0x0c10f000, 0x0010f000, CS_INSN_ERET, INDIRECT, false }, /* SUBS PC and its kin */
-	{ 0x0c10f000, 0x0000f000, CS_INSN_JUMP, INDIRECT, false }, /* ADD PC and its kin */
+	{ 0x0c10f000, 0x0010f000, CS_INSN_ERET, INDIRECT, false },   /* SUBS PC and its kin */
+	{ 0x0c10f000, 0x0000f000, CS_INSN_JUMP, INDIRECT, false },   /* ADD PC and its kin */
 	{},
 };
 
 static const struct encoding t16[] = {
 	{ 0xff00, 0xdf00, CS_INSN_SVC, NO_TARGET, false },
 	{ 0xff00, 0xde00, CS_INSN_PLAIN, NO_TARGET, false }, /* UDF */
-	{ 0xf000, 0xd000, CS_INSN_JUMP, T16_IMM8, true }, /* B<c> */
-	{ 0xf800, 0xe000, CS_INSN_JUMP, T16_IMM11, false }, /* B */
-	{ 0xf500, 0xb100, CS_INSN_JUMP, T16_CBZ, true }, /* CBZ, CBNZ */
+	{ 0xf000, 0xd000, CS_INSN_JUMP, T16_IMM8, true },    /* B<c> */
+	{ 0xf800, 0xe000, CS_INSN_JUMP, T16_IMM11, false },  /* B */
+	{ 0xf500, 0xb100, CS_INSN_JUMP, T16_CBZ, true },     /* CBZ, CBNZ */
 	{ 0xfff8, 0x4770, CS_INSN_RETURN, INDIRECT, false }, /* BX LR */
-	{ 0xff80, 0x4700, CS_INSN_JUMP, INDIRECT, false }, /* BX */
-	{ 0xff80, 0x4780, CS_INSN_CALL, INDIRECT, false }, /* BLX Rm */
+	{ 0xff80, 0x4700, CS_INSN_JUMP, INDIRECT, false },   /* BX */
+	{ 0xff80, 0x4780, CS_INSN_CALL, INDIRECT, false },   /* BLX Rm */
 	{ 0xff00, 0xbd00, CS_INSN_RETURN, INDIRECT, false }, /* POP {PC} */
 	{ 0xffff, 0x46f7, CS_INSN_RETURN, INDIRECT, false }, /* MOV PC, LR */
-	{ 0xfd87, 0x4487, CS_INSN_JUMP, INDIRECT, false }, /* ADD PC, MOV PC */
-	{ 0xffef, 0xbf20, CS_INSN_WAIT, NO_TARGET, false }, /* WFE, WFI */
+	{ 0xfd87, 0x4487, CS_INSN_JUMP, INDIRECT, false },   /* ADD PC, MOV PC */
+	{ 0xffef, 0xbf20, CS_INSN_WAIT, NO_TARGET, false },  /* WFE, WFI */
 	{},
 };
 
@@ -109,20 +108,20 @@ static const struct encoding t16[] = {
 static const struct encoding t32[] = {
 	{ 0xfffffff0, 0xf3bf8f60, CS_INSN_BARRIER, NO_TARGET, false }, /* ISB */
 	{ 0xffff0fff, 0xee070f95, CS_INSN_BARRIER, NO_TARGET, false }, /* CP15ISB */
-	{ 0xfffffffe, 0xf3af8002, CS_INSN_WAIT, NO_TARGET, false }, /* WFE, WFI */
-	{ 0xfff0d000, 0xf3c08000, CS_INSN_JUMP, INDIRECT, false }, /* BXJ */
-	{ 0xfff0d000, 0xf3d08000, CS_INSN_ERET, INDIRECT, false }, /* SUBS PC, LR; ERET */
-	{ 0xfb80d000, 0xf3808000, CS_INSN_PLAIN, NO_TARGET, false }, /* other control */
-	{ 0xf800d000, 0xf0008000, CS_INSN_JUMP, T32_IMM20, true }, /* B<c> */
-	{ 0xf800d000, 0xf0009000, CS_INSN_JUMP, T32_IMM24, false }, /* B */
-	{ 0xf800d000, 0xf000d000, CS_INSN_CALL, T32_IMM24, false }, /* BL */
-	{ 0xf800d001, 0xf000c000, CS_INSN_CALL, T32_TO_A32, false }, /* BLX */
-	{ 0xfff0ffe0, 0xe8d0f000, CS_INSN_JUMP, INDIRECT, false }, /* TBB, TBH */
-	{ 0xffd00000, 0xe8100000, CS_INSN_ERET, INDIRECT, false }, /* RFEDB */
-	{ 0xffd00000, 0xe9900000, CS_INSN_ERET, INDIRECT, false }, /* RFEIA */
-	{ 0xfe508000, 0xe8108000, CS_INSN_RETURN, INDIRECT, false }, /* LDM, POP {PC} */
-	{ 0xff7ff000, 0xf85df000, CS_INSN_RETURN, INDIRECT, false }, /* LDR PC, [SP] */
-	{ 0xff70f000, 0xf850f000, CS_INSN_JUMP, INDIRECT, false }, /* LDR PC */
+	{ 0xfffffffe, 0xf3af8002, CS_INSN_WAIT, NO_TARGET, false },    /* WFE, WFI */
+	{ 0xfff0d000, 0xf3c08000, CS_INSN_JUMP, INDIRECT, false },     /* BXJ */
+	{ 0xfff0d000, 0xf3d08000, CS_INSN_ERET, INDIRECT, false },     /* SUBS PC, LR; ERET */
+	{ 0xfb80d000, 0xf3808000, CS_INSN_PLAIN, NO_TARGET, false },   /* other control */
+	{ 0xf800d000, 0xf0008000, CS_INSN_JUMP, T32_IMM20, true },     /* B<c> */
+	{ 0xf800d000, 0xf0009000, CS_INSN_JUMP, T32_IMM24, false },    /* B */
+	{ 0xf800d000, 0xf000d000, CS_INSN_CALL, T32_IMM24, false },    /* BL */
+	{ 0xf800d001, 0xf000c000, CS_INSN_CALL, T32_TO_A32, false },   /* BLX */
+	{ 0xfff0ffe0, 0xe8d0f000, CS_INSN_JUMP, INDIRECT, false },     /* TBB, TBH */
+	{ 0xffd00000, 0xe8100000, CS_INSN_ERET, INDIRECT, false },     /* RFEDB */
+	{ 0xffd00000, 0xe9900000, CS_INSN_ERET, INDIRECT, false },     /* RFEIA */
+	{ 0xfe508000, 0xe8108000, CS_INSN_RETURN, INDIRECT, false },   /* LDM, POP {PC} */
+	{ 0xff7ff000, 0xf85df000, CS_INSN_RETURN, INDIRECT, false },   /* LDR PC, [SP] */
+	{ 0xff70f000, 0xf850f000, CS_INSN_JUMP, INDIRECT, false },     /* LDR PC */
 	{},
 };
 

@@ -56,7 +56,10 @@ struct native {
  * The functions that handle an element return one of these, or a negative errno. They move the
  * reader past the element once they have finished with it, and may first use up a part.
  */
-enum { GO_ON, STOP };
+enum {
+	GO_ON,
+	STOP
+};
 
 static enum cs_isa current_isa(const struct native *d)
 {
@@ -292,7 +295,8 @@ static noinline void replay_runs(struct native *d)
 	const struct cs_mapping *const *recent = d->decoder.space->recent;
 	const struct cs_run *runs = d->runs;
 	struct cs_element *element = d->reader.next;
-	const struct cs_element *end = element + min(d->reader.end - element, d->steps_end - d->step);
+	const struct cs_element *end = element +
+				       min(d->reader.end - element, d->steps_end - d->step);
 	struct cs_step *restrict step = d->step;
 	u64 pc = d->pc, insns = d->decoder.insns, start = 0, size = 0, key_bias = 0;
 
@@ -652,6 +656,7 @@ struct cs_decoder *cs_native__new(const struct cs_config *config, struct cs_code
 	d->config = *config;
 	d->code = code;
 	d->runs = cs_code__runs(code);
-	d->run_mode = current_mode(d) | (cs_config__uses_return_stack(config) ? RUN_KEY_RETURN_STACK : 0);
+	d->run_mode = current_mode(d) |
+		      (cs_config__uses_return_stack(config) ? RUN_KEY_RETURN_STACK : 0);
 	return &d->decoder;
 }

@@ -23,7 +23,8 @@ static ocsd_datapath_resp_t on_element(const void *context, const ocsd_trc_index
 		.packet_addr = reader->packet_addr,
 	};
 	/* OpenCSD may send a few more after being asked to wait. */
-	if (reader->tail >= CS_OPENCSD_QUEUE / 2 || elem->elem_type == OCSD_GEN_TRC_ELEM_TIMESTAMP ||
+	if (reader->tail >= CS_OPENCSD_QUEUE / 2 ||
+	    elem->elem_type == OCSD_GEN_TRC_ELEM_TIMESTAMP ||
 	    elem->elem_type == OCSD_GEN_TRC_ELEM_PE_CONTEXT)
 		return OCSD_RESP_WAIT;
 	return OCSD_RESP_CONT;
@@ -101,7 +102,8 @@ static ocsd_datapath_resp_t feed(struct cs_opencsd_reader *reader)
 
 	if (reader->pos == reader->len) {
 		reader->pos = 0;
-		reader->len = cs_input__read(&reader->input, reader->window, sizeof(reader->window));
+		reader->len = cs_input__read(&reader->input, reader->window,
+					     sizeof(reader->window));
 	}
 	if (!reader->len) {
 		reader->ended = true;

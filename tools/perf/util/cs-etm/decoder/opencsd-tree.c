@@ -14,16 +14,15 @@ const char *cs_opencsd__name(const struct cs_config *config)
 	return names[config->protocol];
 }
 
-#define V7_FIELDS(config, trace_id)                                                    \
-	.reg_idr = (config)->etmidr, .reg_ctrl = (config)->etmcr,                      \
-	.reg_ccer = (config)->etmccer, .reg_trc_id = (trace_id), .arch_ver = ARCH_V7, \
-	.core_prof = profile_CortexA
+#define V7_FIELDS(config, trace_id)                                                              \
+	.reg_idr = (config)->etmidr, .reg_ctrl = (config)->etmcr, .reg_ccer = (config)->etmccer, \
+	.reg_trc_id = (trace_id), .arch_ver = ARCH_V7, .core_prof = profile_CortexA
 
 /* The newest instruction set does for all: what a CPU lacks, it cannot have run. */
-#define V8_FIELDS(config, trace_id)                                                          \
-	.reg_idr0 = (config)->idr0, .reg_idr1 = (config)->idr1, .reg_idr2 = (config)->idr2, \
-	.reg_idr8 = (config)->idr8, .reg_configr = (config)->configr,                        \
-	.reg_traceidr = (trace_id), .arch_ver = ARCH_AA64, .core_prof = profile_CortexA
+#define V8_FIELDS(config, trace_id)                                                               \
+	.reg_idr0 = (config)->idr0, .reg_idr1 = (config)->idr1, .reg_idr2 = (config)->idr2,       \
+	.reg_idr8 = (config)->idr8, .reg_configr = (config)->configr, .reg_traceidr = (trace_id), \
+	.arch_ver = ARCH_AA64, .core_prof = profile_CortexA
 
 int cs_opencsd__add_decoder(dcd_tree_handle_t tree, const struct cs_config *config, u8 trace_id,
 			    int flags)

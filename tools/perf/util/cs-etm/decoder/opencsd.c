@@ -38,7 +38,8 @@ struct opencsd {
 	enum cs_isa isa;
 };
 
-static enum cs_exception exception_kind(const struct opencsd *d, const ocsd_generic_trace_elem *elem)
+static enum cs_exception exception_kind(const struct opencsd *d,
+					const ocsd_generic_trace_elem *elem)
 {
 	if (cs_config__is_v7(&d->config))
 		return cs_exception__from_v7(elem->exception_number);
@@ -107,7 +108,9 @@ static u64 address_after_gap(struct opencsd *d)
 
 static void gap(struct opencsd *d, struct cs_event *event, enum cs_gap cause, u64 addr)
 {
-	*event = (struct cs_event){ .type = CS_EVENT_GAP, .gap = cause, .addr = addr, .value = addr };
+	*event = (struct cs_event){
+		.type = CS_EVENT_GAP, .gap = cause, .addr = addr, .value = addr
+	};
 	d->in_gap = d->resume = true;
 	d->next_ip = 0;
 }
@@ -122,7 +125,8 @@ static void resume(struct opencsd *d, struct cs_event *event, u64 addr)
 static int take_range(struct opencsd *d, ocsd_generic_trace_elem *range, struct cs_step *step,
 		      struct cs_event *event)
 {
-	const struct cs_mapping *mapping = cs_space__resolve(d->decoder.space, range->st_addr, false);
+	const struct cs_mapping *mapping = cs_space__resolve(d->decoder.space, range->st_addr,
+							     false);
 	u64 size = range->en_addr - range->st_addr;
 	const struct cs_block *block;
 
@@ -155,8 +159,9 @@ static int take_range(struct opencsd *d, ocsd_generic_trace_elem *range, struct 
 	if (!step->branches)
 		d->next_ip = range->st_addr;
 	else
-		d->next_ip = block->last.indirect ? 0 :
-						    cs_step__last_ip(step) + block->last.displacement;
+		d->next_ip = block->last.indirect ?
+				     0 :
+				     cs_step__last_ip(step) + block->last.displacement;
 	return 1;
 }
 
@@ -196,7 +201,8 @@ static enum cs_gap unsync_cause(unsync_info_t reason)
 {
 	if (reason == UNSYNC_OVERFLOW)
 		return CS_GAP_OVERFLOW;
-	return reason == UNSYNC_BAD_PACKET || reason == UNSYNC_UNKNOWN ? CS_GAP_DAMAGED : CS_GAP_OFF;
+	return reason == UNSYNC_BAD_PACKET || reason == UNSYNC_UNKNOWN ? CS_GAP_DAMAGED :
+									 CS_GAP_OFF;
 }
 
 /* Set @event from any element but a range, or leave it alone. */
@@ -217,8 +223,8 @@ static void take_event(struct opencsd *d, const struct cs_opencsd_element *eleme
 		gap(d, event, unsync_cause(elem->unsync_eot_info), 0);
 		break;
 	case OCSD_GEN_TRC_ELEM_TRACE_ON:
-		gap(d, event, elem->trace_on_reason == TRACE_ON_OVERFLOW ? CS_GAP_OVERFLOW : CS_GAP_OFF,
-		    0);
+		gap(d, event,
+		    elem->trace_on_reason == TRACE_ON_OVERFLOW ? CS_GAP_OVERFLOW : CS_GAP_OFF, 0);
 		break;
 	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
 		gap(d, event, CS_GAP_UNREADABLE, elem->st_addr);
@@ -274,7 +280,8 @@ static int opencsd__run(struct cs_decoder *decoder, struct cs_step *steps, int r
 			gap(d, event, CS_GAP_UNSYNCED, 0);
 		} else if (!elem) {
 			event->type = CS_EVENT_END;
-		} else if (d->resume && (is_range || elem->elem_type == OCSD_GEN_TRC_ELEM_EXCEPTION)) {
+		} else if (d->resume &&
+			   (is_range || elem->elem_type == OCSD_GEN_TRC_ELEM_EXCEPTION)) {
 			resume(d, event, is_range ? elem->st_addr : return_address(d, element));
 		} else if (is_range && elem->st_addr < elem->en_addr) {
 			int ret = take_range(d, elem, &steps[count], event);

@@ -4,7 +4,7 @@
 #include <linux/kernel.h>
 #include <string.h>
 
-#define EXCEPTION_RESET 0x00
+#define EXCEPTION_RESET	  0x00
 #define EXCEPTION_TX_FAIL 0x18
 
 const u8 cs_packet__async[CS_ASYNC_SIZE] = { [CS_ASYNC_SIZE - 1] = 0x80 };
@@ -200,7 +200,14 @@ static void read_extension(struct packet *packet)
 
 static void read_trace_info(struct packet *packet)
 {
-	enum { INFO, KEY, DEPTH, CYCLE_THRESHOLD, WINDOW, NR_FIELDS };
+	enum {
+		INFO,
+		KEY,
+		DEPTH,
+		CYCLE_THRESHOLD,
+		WINDOW,
+		NR_FIELDS
+	};
 	struct cs_parser *parser = packet->parser;
 	u32 present = read_varint(packet), field[NR_FIELDS];
 
@@ -213,7 +220,9 @@ static void read_trace_info(struct packet *packet)
 	if (parser->sync != CS_SYNC_FULL)
 		cs_speculation__begin(&parser->spec, field[DEPTH]);
 	parser->sync = CS_SYNC_FULL;
-	add(packet, (struct cs_element){ .type = CS_ELEMENT_SYNC, .info = field[INFO] >> 6 & 1 });
+	add(packet, (struct cs_element){ .type = CS_ELEMENT_SYNC,
+					 .value = parser->async_offset,
+					 .info = field[INFO] >> 6 & 1 });
 }
 
 static void read_timestamp(struct packet *packet, bool has_cycles)

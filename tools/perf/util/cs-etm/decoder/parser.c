@@ -111,7 +111,7 @@ static struct cs_element *parse_flow(struct cs_parser *parser, struct cs_element
 
 		*out++ = (struct cs_element){
 			.value = addr,
-			.atoms = atoms | 1U << count | (u32)!!size << 31,
+			.atoms = atoms | 1U << count | (u32) !!size << 31,
 			.type = CS_ELEMENT_FLOW,
 		};
 	}
@@ -124,6 +124,7 @@ static void refill(struct cs_parser *parser)
 {
 	size_t size;
 
+	parser->window_offset += parser->pos;
 	parser->len -= parser->pos;
 	memmove(parser->window, parser->window + parser->pos, parser->len);
 	parser->pos = 0;
@@ -162,6 +163,8 @@ static void parse_packet(struct cs_parser *parser)
 	size_t left = parser->len - parser->pos, size = cs_packet__read(parser, bytes, left);
 
 	if (size && size <= left) {
+		if (size == CS_ASYNC_SIZE && !bytes[0])
+			parser->async_offset = parser->window_offset + parser->pos;
 		parser->pos += size;
 	} else if (size) {
 		/* The input ends within the packet, or in the zeros that pad a buffer. */
@@ -207,7 +210,8 @@ size_t cs_parser__parse(struct cs_parser *parser, struct cs_element *first, size
 			    parser->incomplete.type == CS_ELEMENT_FLOW &&
 			    parser->len >= CS_PACKET_MAX)
 				out = parse_flow(parser, out, end);
-			if (out < end && (parser->len - parser->pos >= CS_PACKET_MAX || parser->at_end))
+			if (out < end &&
+			    (parser->len - parser->pos >= CS_PACKET_MAX || parser->at_end))
 				parse_packet(parser);
 		}
 	}

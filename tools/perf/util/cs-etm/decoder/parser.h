@@ -33,6 +33,8 @@ struct cs_parser {
 	unsigned int newest;
 	/* An exception or Q whose address is yet to come, unless its type is CS_ELEMENT_FLOW. */
 	struct cs_element incomplete;
+	/* Among the source's bytes: the window's first, and the last sync packet. */
+	u64 window_offset, async_offset;
 	size_t pos, len;
 	u8 window[CS_PARSER_WINDOW + CS_PACKET_MAX];
 	struct cs_speculation spec;
@@ -42,6 +44,6 @@ void cs_parser__init(struct cs_parser *parser, const struct cs_config *config,
 		     const struct cs_input *input);
 
 /* Returns how many elements it wrote, at least one. The last of all is CS_ELEMENT_END. */
-size_t cs_parser__parse(struct cs_parser *parser, struct cs_element *out, size_t room);
+size_t cs_parser__parse(struct cs_parser *parser, struct cs_element *first, size_t room);
 
 #endif /* __CS_ETM_DECODER_PARSER_H */
