@@ -176,6 +176,8 @@ static int flush_events(struct perf_session *session, const struct perf_tool *to
 
 	set_conversion(&backend->stage.conversion, &session->time_conv);
 	err = cs_timeline__play(&backend->stage, &backend->sideband, &backend->fragments);
+	/* Lest the closing messages land within a line. */
+	fflush(stdout);
 	cs_errors__summarize(&backend->stage.errors);
 	return err;
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static int failed(const char *what)
 {
@@ -14,6 +15,14 @@ static int failed(const char *what)
 
 	pr_err("CS ETM Trace: Cannot %s: %m\n", what);
 	return -err;
+}
+
+/* perf_data__read() would drop the bytes before an early end. */
+static ssize_t read_some(struct perf_data *data, void *buf, size_t size)
+{
+	if (data->file.use_stdio)
+		return fread(buf, 1, size, data->file.fptr);
+	return TEMP_FAILURE_RETRY(read(perf_data__fd(data), buf, size));
 }
 
 /* If the pipe ends early, the buffer is what there was. */
@@ -30,7 +39,7 @@ static int spool(struct cs_buffers *buffers, struct perf_data *data, struct cs_b
 	buffer->file_offset = ftello(buffers->spool);
 	while (left) {
 		size_t wanted = min_t(u64, left, sizeof(bytes));
-		ssize_t size = perf_data__read(data, bytes, wanted);
+		ssize_t size = read_some(data, bytes, wanted);
 
 		if (size < 0)
 			return failed("read the piped trace");
@@ -40,6 +49,9 @@ static int spool(struct cs_buffers *buffers, struct perf_data *data, struct cs_b
 			return failed("write the piped trace to a temporary file");
 		left -= size;
 	}
+	if (left)
+		pr_warning(
+			"CS ETM Trace: The pipe is cut short. Decoding the trace that it has.\n");
 	buffer->end -= left;
 	return fflush(buffers->spool) ? failed("write the piped trace to a temporary file") : 0;
 }

@@ -172,7 +172,7 @@ static int follow_resumption(const struct cs_runner *runner, const struct cs_edg
 
 	if (!with_stack)
 		return 0;
-	if (entry && entry->is_exec) {
+	if (entry && entry->is_reborn) {
 		cs_calls__forget(task, runner->thread);
 		return 0;
 	}

@@ -17,12 +17,12 @@ static void print_line(const void *context __maybe_unused, const char *line, con
 			      line[end - 1] == '\n' ? "" : "\n");
 }
 
-static int add_printer(dcd_tree_handle_t tree, const struct cs_unit *unit, u8 trace_id, bool raw)
+static int add_printer(dcd_tree_handle_t tree, const struct cs_unit *unit, u8 trace_id)
 {
 	int err = cs_opencsd__add_decoder(tree, &unit->config, trace_id,
 					  OCSD_CREATE_FLG_PACKET_PROC);
 
-	if (!err && ocsd_dt_set_pkt_protocol_printer(tree, raw ? 0 : trace_id, /*monitor=*/0))
+	if (!err && ocsd_dt_set_pkt_protocol_printer(tree, trace_id, /*monitor=*/0))
 		err = -EINVAL;
 	return err;
 }
@@ -45,7 +45,7 @@ static int add_printers(dcd_tree_handle_t tree, const struct cs_metadata *metada
 				continue;
 			added[id] = true;
 			unit = cs_metadata__source(metadata, drain, id) ?: drain;
-			err = IS_ERR(unit) ? PTR_ERR(unit) : add_printer(tree, unit, id, false);
+			err = IS_ERR(unit) ? PTR_ERR(unit) : add_printer(tree, unit, id);
 		}
 	}
 	return err;
@@ -79,7 +79,7 @@ int cs_dump__fragment(const struct cs_metadata *metadata, const struct cs_fragme
 	if (!ocsd_def_errlog_init(OCSD_ERR_SEV_ERROR, /*create_output_logger=*/1) &&
 	    !ocsd_def_errlog_config_output(C_API_MSGLOGOUT_FLG_NONE, NULL) &&
 	    !ocsd_def_errlog_set_strprint_cb(tree, NULL, print_line))
-		err = fragment->raw ? add_printer(tree, drain, drain->trace_id, true) :
+		err = fragment->raw ? add_printer(tree, drain, drain->trace_id) :
 				      add_printers(tree, metadata, fragment, drain);
 	if (!err) {
 		putchar('\n');

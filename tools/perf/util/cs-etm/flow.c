@@ -143,6 +143,17 @@ static void set_insn(const struct cs_flow *flow, struct cs_edge *edge, const str
 			   edge->insn);
 }
 
+/* @to is 0 if it is not known. */
+static void name_return(const struct cs_runner *runner, struct cs_edge *edge, u64 to)
+{
+	const struct cs_entry *entry = cs_calls__innermost(runner);
+	bool in_kernel = to && !runner->task->depth && to >= runner->kernel_floor;
+
+	edge->flags &= ~(PERF_IP_FLAG_SYSCALLRET | PERF_IP_FLAG_INTERRUPT);
+	edge->flags |= entry && entry->is_syscall && !in_kernel ? PERF_IP_FLAG_SYSCALLRET :
+								  PERF_IP_FLAG_INTERRUPT;
+}
+
 static void set_last_insn(const struct cs_flow *flow, struct cs_edge *edge,
 			  const struct cs_step *step)
 {
@@ -153,7 +164,6 @@ static void set_last_insn(const struct cs_flow *flow, struct cs_edge *edge,
 		[CS_INSN_ERET] = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_RETURN,
 	};
 	const struct cs_insn *last = &step->block->last;
-	const struct cs_entry *entry;
 
 	set_insn(flow, edge, step, step->block->size - last->size);
 	if (!cs_insn__is_branch(last))
@@ -169,13 +179,9 @@ static void set_last_insn(const struct cs_flow *flow, struct cs_edge *edge,
 	/* perf has no name for a conditional call or return. */
 	if (last->kind == CS_INSN_JUMP && last->conditional)
 		edge->flags |= PERF_IP_FLAG_CONDITIONAL;
-	if (last->kind != CS_INSN_ERET)
-		return;
-
-	entry = cs_calls__innermost(&flow->runner);
-	edge->flags |= entry && entry->is_syscall ? PERF_IP_FLAG_SYSCALLRET :
-						    PERF_IP_FLAG_INTERRUPT;
-	edge->is_eret = true;
+	edge->is_eret = last->kind == CS_INSN_ERET;
+	if (edge->is_eret)
+		name_return(&flow->runner, edge, 0);
 }
 
 static bool is_taken(const struct cs_edge *edge)
@@ -190,6 +196,8 @@ int cs_flow__arrive(struct cs_flow *flow, u64 addr)
 	int err = 0;
 
 	if (is_taken(edge)) {
+		if (edge->is_eret)
+			name_return(flow->source, edge, addr);
 		if (flow->with_stack || edge->is_eret || flow->in_gap)
 			err = cs_calls__follow(flow->source, &flow->runner, edge, addr,
 					       flow->with_stack);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "images.h"
+#include "module.h"
 #include "util/addr_location.h"
 #include "util/debug.h"
 #include "util/dso.h"
@@ -9,6 +10,7 @@
 #include "util/maps.h"
 #include "util/symbol.h"
 #include "util/thread.h"
+#include "util/vdso.h"
 #include <elf.h>
 #include <errno.h>
 #include <linux/err.h>
@@ -25,6 +27,9 @@ struct dso_image {
 	struct dso *dso;
 	struct machine *machine;
 	u64 file_offset;
+	/* A module is linked for where it is, and read from that instead. */
+	u64 module_base;
+	struct cs_module *module;
 	bool usable;
 };
 
@@ -35,7 +40,10 @@ static const struct dso_image *to_dso_image(const struct cs_image *image)
 
 const char *cs_image__name(const struct cs_image *image)
 {
-	return dso__long_name(to_dso_image(image)->dso);
+	struct dso *dso = to_dso_image(image)->dso;
+
+	/* Its long name is that of a temporary file. */
+	return dso__is_vdso(dso) ? dso__short_name(dso) : dso__long_name(dso);
 }
 
 static size_t read_image(const struct cs_image *image, u64 offset, u8 *buf, size_t size)
@@ -45,6 +53,8 @@ static size_t read_image(const struct cs_image *image, u64 offset, u8 *buf, size
 
 	if (!file->usable)
 		return 0;
+	if (file->module)
+		return cs_module__read(file->module, offset, buf, size);
 
 	got = dso__data_read_offset(file->dso, file->machine, file->file_offset + offset, buf,
 				    size);
@@ -94,7 +104,7 @@ static void check_image(struct dso_image *file)
 
 	dso__set_auxtrace_warned(file->dso);
 	pr_warning("CS ETM Trace: %s %s, so its trace is not decoded. %s\n",
-		   dso__long_name(file->dso), problem,
+		   cs_image__name(&file->image), problem,
 		   dso__kernel(file->dso) ? "Record with --kcore, or give a vmlinux with -k." :
 					    "Use perf archive where it was recorded, or --symfs.");
 }
@@ -111,7 +121,7 @@ static bool same_image(long left, long right, void *ctx __maybe_unused)
 	const struct dso_image *a = (const void *)left, *b = (const void *)right;
 
 	return RC_CHK_EQUAL(a->dso, b->dso) && a->file_offset == b->file_offset &&
-	       a->image.size == b->image.size;
+	       a->image.size == b->image.size && a->module_base == b->module_base;
 }
 
 int cs_images__init(struct cs_images *images)
@@ -132,6 +142,7 @@ void cs_images__exit(struct cs_images *images)
 		hashmap__for_each_entry(images->known, entry, bucket) {
 			struct dso_image *file = entry->pvalue;
 
+			cs_module__delete(file->module);
 			dso__put(file->dso);
 			free(file);
 		}
@@ -141,7 +152,8 @@ void cs_images__exit(struct cs_images *images)
 	*images = (struct cs_images){};
 }
 
-static struct dso_image *findnew_image(struct cs_images *images, const struct dso_image *wanted)
+static struct dso_image *findnew_image(struct cs_images *images, const struct dso_image *wanted,
+				       struct map *map)
 {
 	struct dso_image *file;
 	int err;
@@ -161,7 +173,25 @@ static struct dso_image *findnew_image(struct cs_images *images, const struct ds
 	}
 	file->dso = dso__get(file->dso);
 	check_image(file);
+	if (file->usable && file->module_base) {
+		struct cs_module *module = cs_module__load(map, file->machine);
+
+		if (IS_ERR(module))
+			return ERR_PTR(PTR_ERR(module));
+		file->module = module;
+		file->usable = module;
+	}
 	return file;
+}
+
+/* Is it read from a .ko file of arm64's? */
+static bool is_module(struct dso *dso, struct machine *machine)
+{
+	Elf64_Ehdr ehdr;
+
+	return dso__kernel(dso) &&
+	       dso__data_read_offset(dso, machine, 0, (u8 *)&ehdr, sizeof(ehdr)) == sizeof(ehdr) &&
+	       le16_to_cpu(ehdr.e_type) == ET_REL && le16_to_cpu(ehdr.e_machine) == EM_AARCH64;
 }
 
 int cs_images__map(struct cs_images *images, struct cs_space *space, struct thread *thread,
@@ -184,9 +214,12 @@ int cs_images__map(struct cs_images *images, struct cs_space *space, struct thre
 	start = addr - (addr - map__start(al.map)) % MAX_IMAGE_SIZE;
 	wanted.image.size = min_t(u64, (map__end(al.map) - start), MAX_IMAGE_SIZE);
 	wanted.dso = map__dso(al.map);
-	wanted.file_offset = map__map_ip(al.map, start);
+	if (is_module(wanted.dso, machine))
+		wanted.module_base = start;
+	else
+		wanted.file_offset = map__map_ip(al.map, start);
 
-	file = findnew_image(images, &wanted);
+	file = findnew_image(images, &wanted, al.map);
 	err = IS_ERR(file) ? PTR_ERR(file) : cs_space__map(space, start, &file->image);
 out:
 	addr_location__exit(&al);

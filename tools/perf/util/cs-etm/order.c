@@ -138,7 +138,7 @@ static bool pass_next(struct cs_place *place, const struct cs_task *task,
 
 static bool may_be_reborn(const struct cs_entry *left, u64 addr)
 {
-	if (!left->is_syscall || left->is_exec || cs_entry__resumes_at(left, addr))
+	if (!left->is_syscall || left->is_reborn || cs_entry__resumes_at(left, addr))
 		return false;
 	return left->number == NR_EXECVE || left->number == NR_EXECVEAT ||
 	       left->number == NR_EXIT || left->number == NR_EXIT_GROUP ||

@@ -19,8 +19,8 @@ struct cs_entry {
 	/* The preferred return address. */
 	u64 addr;
 	bool is_syscall;
-	/* The sideband shows that the thread has become another program since. */
-	bool is_exec;
+	/* The sideband shows that the thread has been born or become another program in it. */
+	bool is_reborn;
 	/* Its handler was traced, and has a frame on the thread stack. */
 	bool on_stack;
 	/* The system call's number, or -1 if the code before it does not show one. */

@@ -88,11 +88,12 @@ static void note_rebirth(struct cs_world *world, pid_t pid, pid_t tid, bool is_e
 		maps__remove_maps(thread__maps(thread), any_map, NULL);
 	if (task) {
 		task->pid = pid;
-		/* An exec goes on in the kernel, and has yet to return. */
-		if (is_exec)
-			task->left.is_exec = true;
-		else
+		if (!is_exec)
 			cs_calls__forget(task, NULL);
+		/* The system call goes on in the kernel, and has yet to return. */
+		if (!task->has_left)
+			task->left = (struct cs_entry){ .is_syscall = true, .number = -1 };
+		task->has_left = task->left.is_reborn = true;
 	}
 	thread__put(thread);
 }
@@ -113,7 +114,9 @@ static void note_record(struct cs_world *world, const union perf_event *event)
 		world->kernel_changed = true;
 		break;
 	case PERF_RECORD_FORK:
-		note_rebirth(world, event->fork.pid, event->fork.tid, /*is_exec=*/false);
+		/* perf makes these up for threads that were there before it. */
+		if (!(event->header.misc & PERF_RECORD_MISC_FORK_EXEC))
+			note_rebirth(world, event->fork.pid, event->fork.tid, /*is_exec=*/false);
 		break;
 	case PERF_RECORD_COMM:
 		if (event->header.misc & PERF_RECORD_MISC_COMM_EXEC)

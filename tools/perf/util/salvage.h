@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading what there is of a perf.data whose writer was killed, or that was copied only in part. */
+#ifndef __PERF_SALVAGE_H
+#define __PERF_SALVAGE_H
+
+#include <stdbool.h>
+
+struct perf_file_header;
+struct perf_header;
+
+/*
+ * If the file at @fd lacks some of what @file_header announces, say so, make @header's data end with
+ * the last whole record, replace its features by what the records imply, and return true.
+ */
+bool perf_header__salvage(struct perf_header *header, const struct perf_file_header *file_header,
+			  int fd);
+
+#endif /* __PERF_SALVAGE_H */
