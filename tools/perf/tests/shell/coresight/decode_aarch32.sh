@@ -1,0 +1,47 @@
+#!/bin/bash
+# CoreSight decoding: A32 and T32 code, ETMv3 and PTM
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=../lib/cs_etm_synth.sh
+. "$(dirname "$0")/../lib/cs_etm_synth.sh"
+
+program="image /app 1000
+code .a32 arm:   nop  blr  b arm			# 1000 1004 1008
+code .t32 thumb: nop  nop.w  nop  nop.w  ret	# 100c 100e 1012 1014 1018
+1 100 exec app
+2 100 mmap /app"
+
+scenario "A32 calls T32" <<END
+unit 0 etm4
+$program
+trace 0 aarch32 start arm E to thumb E to arm+8 E
+9 100 aux
+END
+expect_branches <<END
+tr strt jmp	0 => 1000
+call		1004 => 100c
+return		1018 => 1008
+tr end jmp	1008 => 0
+END
+expect --itrace=i2i -F ip,insn,insnlen <<END
+1004 ilen: 4 insn: 31 ff 2f e1
+100e ilen: 4 insn: af f3 00 80
+1014 ilen: 4 insn: af f3 00 80
+1008 ilen: 4 insn: fc ff ff ea
+END
+expect --itrace=i5i -F ip,insn,insnlen <<<"1012 ilen: 2 insn: 00 bf"
+
+# An alignment sync, then an instruction sync at 1008. PTM has an atom for each branch, here two,
+# and ETMv3 one for each instruction, here three. Only ETMIDR tells which a unit is.
+for version in 0 2; do
+	for trace in "ptm:08081000002088" "etm3:0820081000008c"; do
+		scenario "${trace%:*}, metadata version $version" <<-END
+			file version=$version
+			unit 0 ${trace%:*}
+			$program
+			trace 0 bytes 000000000080 bytes ${trace#*:}
+			9 100 aux
+		END
+		expect --itrace=i1i -F ip <<<"$(printf '%s\n' 1008 1000 1004)"
+	done
+done

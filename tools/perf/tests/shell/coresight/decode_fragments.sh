@@ -1,0 +1,85 @@
+#!/bin/bash
+# CoreSight decoding: buffers, fragments and file formats
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=../lib/cs_etm_synth.sh
+. "$(dirname "$0")/../lib/cs_etm_synth.sh"
+
+two_calls="tr strt jmp	0 => 1000
+tr end call	1004 => 0
+tr strt jmp	0 => 1010
+tr end call	1010 => 0"
+
+for sink in "" raw; do
+	# The atoms that start the second fragment would decode only if it led on from the first.
+	scenario "two ${sink:-formatted} fragments in a buffer" <<-END
+		unit 0 $sink
+		$(app)
+		trace 0 start main E
+		7 100 aux
+		8 100 aux empty
+		trace 0 EEE start main+10 E
+		9 100 aux
+	END
+	expect_branches <<<"$two_calls"
+
+	scenario "a ${sink:-formatted} snapshot" <<-END
+		file snapshot
+		unit 0 $sink
+		$(app)
+		trace 0 start main E
+		8 100 aux
+		copy
+		trace 0 start main+10 E
+		9 100 aux
+	END
+	expect_branches <<<"$two_calls"
+done
+
+scenario "a snapshot of a buffer that has wrapped" <<END
+file snapshot
+unit 0 raw
+$(app)
+trace 0 start main repeat 100 $(lap)
+trace 0 start main E
+9 100 aux
+copy last=64
+END
+expect_one_call
+
+# One AUX record for five frames. The barrier overwrites the third, which CPU 1 fills.
+scenario "a barrier" <<END
+unit 0
+unit 1
+$(app)
+trace 0 start main E
+8 100 aux unrecorded
+trace 1 repeat 14 bytes 70
+trace 0 EEE start main+10 E
+9 100 aux barrier offset=0 size=80
+END
+expect_branches <<<"$two_calls"
+
+scenario "an AUX record with no buffer" <<END
+unit 0
+$(app)
+trace 0 start main E
+8 100 aux
+9 100 aux empty size=64
+END
+expect_one_call
+
+for format in "" pipe compressed bare-index "per-thread untimed"; do
+	scenario "file format: ${format:-plain}" <<-END
+		file $format
+		unit 0
+		$(app)
+		trace 0 start main E
+		8 100 aux
+		copy
+		round
+		trace 0 start main+10 E
+		9 100 aux
+	END
+	expect_branches <<<"$two_calls"
+done

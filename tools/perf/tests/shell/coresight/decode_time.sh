@@ -1,0 +1,72 @@
+#!/bin/bash
+# CoreSight decoding: time
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=../lib/cs_etm_synth.sh
+. "$(dirname "$0")/../lib/cs_etm_synth.sh"
+
+# timed TITLE UNIT CLOCK: fifty instructions after a stamp of 1000, and ten after one of 1002.
+timed()
+{
+	scenario "$1" <<-END
+		unit 0 timestamps cid $2
+		clock $3
+		image /app 1000
+		code main: nop*9  b main
+		1 100 exec app
+		2 100 mmap /app
+		trace 0 cid 100 start main ts 1000 EE ts 2000 EEEEE ts 2002 E ts 3000
+		900000 100 aux
+	END
+}
+
+# expect_times ITRACE NANOSECONDS...: of the last instruction of each ten.
+expect_times()
+{
+	expect --itrace="i10i$1" --ns -F time <<<"$(printf '0.%09d:\n' "${@:2}")"
+}
+
+timed "a nanosecond for ten instructions, up to the next stamp" "" ""
+expect_times "" 1001 1002 2001 2002 2002 2002 2002 2003
+expect_no_message
+
+timed "the clock's conversion" "" "mult=6 shift=1 zero=500"
+expect_times "" 3501 3502 6501 6502 6503 6504 6505 6507
+
+# With 12 bits, 1000 is 1096 ticks after 4000.
+timed "a short counter" "" "cycles=4000 mask=0xfff"
+expect_times "" 5097 5098 6097 6098 6098 6098 6098 6099
+
+timed "a clock that is not perf's" physical-time ""
+expect_times T 1001 1002 2001 2002 2002 2002 2002 2003
+expect --itrace=i80i -F ip <<<1024
+expect_message "T to --itrace"
+
+expect --itrace=i80iZ -F ip <<<1024
+expect_refusal "do not have TIME attribute" on_data script --itrace=i80iZ -F time,ip
+
+scenario "CPUs merge in the order of time" <<END
+unit 0 timestamps cid raw
+unit 1 timestamps cid raw
+$(app)
+3 100/101 fork 100
+trace 0 cid 100 start main+14 ts 100 E ts 101  on main+14 ts 300 E ts 301
+trace 1 cid 101 start main+14 ts 200 E ts 201  on main+14 ts 400 E ts 401
+500 100/101 aux cpu=1
+600 100 aux cpu=0
+END
+expect --itrace=i1i --ns -F tid,cpu,time <<END
+100 [000] 0.000000100:
+101 [001] 0.000000200:
+100 [000] 0.000000300:
+101 [001] 0.000000400:
+END
+
+scenario "a timestamp of zero" <<END
+unit 0 timestamps cid
+$(app)
+trace 0 cid 100 start main ts 0 E ts 0
+9 100 aux
+END
+expect_one_call
+expect_message "Z to --itrace"
