@@ -183,7 +183,7 @@ static void interrupt_block(struct trial *t)
 		take_exception(t, ETM_EXCEPTION_DATA_ABORT, CS_EXCEPTION_FAULT);
 }
 
-/* Returns whether the block gave an atom. An overflow drops whatever follows the last of those. */
+/* Returns whether the block gave an atom. Trace that ends may drop what follows the last one. */
 static bool finish_block(struct trial *t)
 {
 	struct program_step step = t->current->step;
@@ -245,7 +245,8 @@ static void run_tasks(struct trial *t)
 		if (one_in(t, 20))
 			drain(t);
 	}
-	finish_block(t);
+	while (!finish_block(t))
+		;
 	etm__disable(&t->unit.etm);
 	drain(t);
 	formatter__flush(&t->sink);
