@@ -6,6 +6,11 @@ FIXDEP_BUILT := 1
 include Makefile.perf
 $(PERFLIBS) $(PERF_IN) $(LIBPMU_EVENTS_IN) prepare: | fixdep
 
+# libunwind would otherwise take over OpenCSD's C++ exceptions, and leaves a pipe open when it does.
+ifdef LIBUNWIND
+LDFLAGS += -Wl,--push-state,--no-as-needed -lgcc_s -Wl,--pop-state
+endif
+
 # perf quietly leaves out a feature whose library it cannot find.
 required := LIBOPENCSD LIBELF LIBDW LIBTRACEEVENT ZSTD SLANG LIBCAPSTONE LIBPYTHON
 required += $(if $(LIBUNWIND),LIBUNWIND)

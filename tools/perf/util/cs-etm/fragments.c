@@ -141,6 +141,7 @@ static int cut_aux(struct cutter *cutter, const struct cs_record *record, size_t
 	struct cs_buffer key = { .cpu = record->cpu };
 	const struct cs_buffer *first = key.cpu < 0 ? NULL :
 						      cs_buffers__find(cutter->buffers, &key, 0);
+	const struct cs_buffer *holder;
 	u64 start = aux->aux_offset, end = start + aux->aux_size;
 	struct cs_fragment fragment = {
 		.cpu = record->cpu,
@@ -165,19 +166,22 @@ static int cut_aux(struct cutter *cutter, const struct cs_record *record, size_t
 		first = cs_buffers__find(cutter->buffers, &key, 0);
 		fragment.per_thread = first;
 	}
+	holder = cs_buffers__find(cutter->buffers, &key, start);
 	if (first) {
 		struct ring *ring = &cutter->rings[first - cutter->buffers->list.items];
 
 		ring->flags = aux->flags;
 		ring->has_flags = true;
-		if (cut_unclaimed(cutter, first, start, position))
-			return -ENOMEM;
+		/* A record whose bytes are nowhere says nothing of where the ring has got to. */
+		if (holder && holder->start < end) {
+			if (cut_unclaimed(cutter, first, start, position))
+				return -ENOMEM;
+			/* No byte is used twice. */
+			start = max(start, ring->offset);
+			ring->offset = max(ring->offset, end);
+		}
 		fragment.previous = ring->drained;
 		ring->drained = position + 1;
-		/* A record may claim more than a snapshot's ring can hold, but no byte is used twice. */
-		if (start < ring->offset && ring->offset <= end)
-			start = ring->offset;
-		ring->offset = max(ring->offset, end);
 	}
 	return cut_record(cutter, fragment, &key, start, max(start, end));
 }

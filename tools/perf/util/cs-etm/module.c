@@ -231,11 +231,13 @@ static bool open_module(struct loader *loader)
 
 static struct cs_module *load(struct loader *loader, struct map *map)
 {
-	s64 size = -ENOMEM;
+	s64 size;
 
 	loader->offsets = calloc(loader->nr_sections, sizeof(*loader->offsets));
-	if (loader->offsets)
-		size = lay_out(loader);
+	if (!loader->offsets)
+		return ERR_PTR(-ENOMEM);
+
+	size = lay_out(loader);
 	if (size >= 0)
 		loader->module = malloc(sizeof(*loader->module) + size);
 	if (loader->module) {

@@ -16,6 +16,7 @@ struct cs_stream *cs_stream__new(struct cs_stage *stage, const struct cs_unit *u
 		return NULL;
 
 	stream->stage = stage;
+	stream->progress.cpu = unit->cpu;
 	stream->chunk = chunks->list.items;
 	stream->chunks_end = chunks->list.items + chunks->list.nr;
 	stream->flow.phase = &stream->phase;
@@ -55,13 +56,31 @@ static struct cs_place place_of(const struct cs_stream *stream)
 	};
 }
 
-/* Does another stream have to run before the sideband can reach this one's position? */
+/* Does another stream have to run first? */
 static bool is_ahead(const struct cs_stream *stream)
 {
 	const struct cs_progress *progress = &stream->progress;
 
-	return progress->position > stream->first_unstamped ||
-	       (!progress->stamp && progress->position > stream->first_stamped.position);
+	if (progress->stamp)
+		return cs_progress__precedes(stream->first_stamped, progress) ||
+		       progress->position > stream->first_unstamped->position;
+	return cs_progress__precedes(stream->first_unstamped, progress) ||
+	       progress->position >
+		       max(stream->first_stamped->position, sideband_of(stream)->position);
+}
+
+/* The last moment whose samples come before those of other CPUs, and before the next record. */
+static u64 horizon(const struct cs_stream *stream)
+{
+	const struct cs_sideband *sideband = sideband_of(stream);
+	const struct cs_progress *other = stream->first_stamped;
+	u64 time = other->stamp - (other->cpu < stream->progress.cpu);
+
+	if (stream->stage->timing != CS_TIMING_ABSOLUTE || !stream->progress.stamp)
+		return UINT64_MAX;
+	if (stream->dated && sideband->position < stream->chunk->latest)
+		time = min(time, max(sideband->records.items[sideband->position].time, (u64)1) - 1);
+	return max(time, stream->progress.stamp);
 }
 
 /* Deliver the sideband up to where the stream is. Returns 1 if other streams must go first. */
@@ -72,7 +91,7 @@ static int keep_pace(struct cs_stream *stream)
 	struct cs_clock *clock = &stream->flow.clock;
 	int err;
 
-	if (progress->stamp > stream->first_stamped.stamp)
+	if (is_ahead(stream))
 		return 1;
 
 	if (stream->dated && sideband->position < stream->chunk->latest &&
@@ -404,6 +423,7 @@ static int open_chunk(struct cs_stream *stream)
 	const struct cs_chunk *chunk = stream->chunk;
 
 	stream->progress.stamp = stream->held_stamp = 0;
+	stream->progress.latest = chunk->latest;
 	stream->dated = false;
 	stream->held_error = chunk->lost_before ? CS_ERROR_LOST : CS_ERROR_NONE;
 	stream->flow.in_transaction = false;
@@ -483,10 +503,7 @@ static int handle(struct cs_stream *stream)
 	}
 
 	if (must_drain) {
-		flow->horizon = stream->stage->timing == CS_TIMING_ABSOLUTE &&
-						stream->progress.stamp ?
-					stream->first_stamped.stamp :
-					UINT64_MAX;
+		flow->horizon = horizon(stream);
 		ret = limit_clock(stream) ?: cs_flow__drain(flow, &until);
 		if (ret > 0)
 			stream->progress.stamp = until;
@@ -498,7 +515,8 @@ static int handle(struct cs_stream *stream)
 	return handle_event(stream);
 }
 
-int cs_stream__run(struct cs_stream *stream, struct cs_progress stamped, size_t unstamped)
+int cs_stream__run(struct cs_stream *stream, const struct cs_progress *stamped,
+		   const struct cs_progress *unstamped)
 {
 	int ret = 0;
 

@@ -33,14 +33,27 @@ struct cs_stage {
 struct cs_progress {
 	/* In nanoseconds with CS_TIMING_ABSOLUTE. 0 while a stream's chunk has given none. */
 	u64 stamp;
-	size_t position;
+	/* Among the sideband records: where it is, and where its chunk ends. */
+	size_t position, latest;
+	int cpu;
 };
+
+/* For two that both have a stamp, or both have none. There are no ties, so the order is fixed. */
+static inline bool cs_progress__precedes(const struct cs_progress *a, const struct cs_progress *b)
+{
+	if (a->stamp != b->stamp)
+		return a->stamp < b->stamp;
+	if (!a->stamp && a->position != b->position)
+		return a->position < b->position;
+	if (!a->stamp && a->latest != b->latest)
+		return a->latest < b->latest;
+	return a->cpu < b->cpu;
+}
 
 struct cs_stream {
 	struct cs_progress progress;
 	/* Private. */
-	struct cs_progress first_stamped;
-	size_t first_unstamped;
+	const struct cs_progress *first_stamped, *first_unstamped;
 	struct cs_stage *stage;
 	const struct cs_chunk *chunk, *chunks_end;
 	struct cs_decoder *decoder;
@@ -71,10 +84,11 @@ struct cs_stream *cs_stream__new(struct cs_stage *stage, const struct cs_unit *u
 void cs_stream__delete(struct cs_stream *stream);
 
 /*
- * Go on until past the first of the other streams that have a stamp, @stamped, or the position of
- * the first that has none. Returns 1 there, 0 at the end of the trace, or a negative errno.
+ * Go on until past the first of the other streams that have a stamp, or the first that has
+ * none. Returns 1 there, 0 at the end of the trace, or a negative errno.
  */
-int cs_stream__run(struct cs_stream *stream, struct cs_progress stamped, size_t unstamped);
+int cs_stream__run(struct cs_stream *stream, const struct cs_progress *stamped,
+		   const struct cs_progress *unstamped);
 
 /* The fault handler for the address space that @stream is running in. */
 int cs_stream__fault(struct cs_stream *stream, u64 addr, bool can_wait);

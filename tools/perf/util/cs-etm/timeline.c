@@ -4,12 +4,17 @@
  * timestamp are compared by it. One without can be compared only by its position in the sideband.
  */
 #include "timeline.h"
-#include "util/auxtrace.h"
-#include "util/session.h"
+#include <limits.h>
+
+/* A binary heap of streams, with room for all. */
+struct queue {
+	struct cs_stream **streams;
+	size_t nr;
+};
 
 struct timeline {
 	struct cs_stream **streams;
-	struct auxtrace_heap by_stamp, by_position;
+	struct queue stamped, unstamped;
 	struct cs_stream *running;
 };
 
@@ -20,69 +25,91 @@ static int on_fault(void *data, u64 addr, bool can_wait)
 	return cs_stream__fault(timeline->running, addr, can_wait);
 }
 
-static int enqueue(struct timeline *timeline, unsigned int index)
+static bool precedes(const struct cs_stream *a, const struct cs_stream *b)
 {
-	const struct cs_progress *progress = &timeline->streams[index]->progress;
-
-	if (progress->stamp)
-		return auxtrace_heap__add(&timeline->by_stamp, index, progress->stamp);
-	return auxtrace_heap__add(&timeline->by_position, index, progress->position);
+	return cs_progress__precedes(&a->progress, &b->progress);
 }
 
-/* The progress of a heap's first stream; if there is none, what any stream is behind. */
-static struct cs_progress first_of(const struct timeline *timeline,
-				   const struct auxtrace_heap *heap)
+static void enqueue(struct timeline *timeline, struct cs_stream *stream)
 {
-	if (!heap->heap_cnt)
-		return (struct cs_progress){ .stamp = UINT64_MAX, .position = SIZE_MAX };
-	return timeline->streams[heap->heap_array[0].queue_nr]->progress;
+	struct queue *queue = stream->progress.stamp ? &timeline->stamped : &timeline->unstamped;
+	size_t at = queue->nr++;
+
+	for (; at && precedes(stream, queue->streams[(at - 1) / 2]); at = (at - 1) / 2)
+		queue->streams[at] = queue->streams[(at - 1) / 2];
+	queue->streams[at] = stream;
 }
 
-static int run_next(struct timeline *timeline)
+static struct cs_stream *dequeue(struct queue *queue)
 {
-	struct auxtrace_heap *heap = &timeline->by_stamp;
-	struct cs_progress stamped, unstamped;
-	unsigned int index;
+	struct cs_stream *first = queue->streams[0], *last = queue->streams[--queue->nr];
+	size_t at = 0;
+
+	for (size_t child = 1; child < queue->nr; at = child, child = 2 * at + 1) {
+		child += child + 1 < queue->nr &&
+			 precedes(queue->streams[child + 1], queue->streams[child]);
+		if (!precedes(queue->streams[child], last))
+			break;
+		queue->streams[at] = queue->streams[child];
+	}
+	queue->streams[at] = last;
+	return first;
+}
+
+static const struct cs_progress *first_of(const struct queue *queue)
+{
+	static const struct cs_progress never = {
+		.stamp = UINT64_MAX,
+		.position = SIZE_MAX,
+		.cpu = INT_MAX,
+	};
+
+	return queue->nr ? &queue->streams[0]->progress : &never;
+}
+
+static int run_next(struct timeline *timeline, const struct cs_sideband *sideband)
+{
+	struct queue *stamped = &timeline->stamped, *unstamped = &timeline->unstamped;
+	size_t reached = max(first_of(stamped)->position, sideband->position);
 	int ret;
 
-	if (first_of(timeline, &timeline->by_position).position < first_of(timeline, heap).position)
-		heap = &timeline->by_position;
-	index = heap->heap_array[0].queue_nr;
-	auxtrace_heap__pop(heap);
-
-	stamped = first_of(timeline, &timeline->by_stamp);
-	unstamped = first_of(timeline, &timeline->by_position);
-	timeline->running = timeline->streams[index];
-	ret = cs_stream__run(timeline->running, stamped, unstamped.position);
-	return ret > 0 ? enqueue(timeline, index) : ret;
+	timeline->running = dequeue(
+		unstamped->nr && first_of(unstamped)->position <= reached ? unstamped : stamped);
+	ret = cs_stream__run(timeline->running, first_of(stamped), first_of(unstamped));
+	if (ret > 0)
+		enqueue(timeline, timeline->running);
+	return min(ret, 0);
 }
 
 static int open_streams(struct timeline *timeline, struct cs_stage *stage,
 			const struct cs_chunks *chunks)
 {
-	int err = 0;
-
-	for (size_t i = 0; !err && i < stage->metadata->nr_units; i++) {
+	for (size_t i = 0; i < stage->metadata->nr_units; i++) {
 		if (!chunks[i].list.nr)
 			continue;
 		timeline->streams[i] = cs_stream__new(stage, &stage->metadata->units[i],
 						      &chunks[i]);
-		err = timeline->streams[i] ? enqueue(timeline, i) : -EINVAL;
+		if (!timeline->streams[i])
+			return -EINVAL;
+		enqueue(timeline, timeline->streams[i]);
 	}
-	return err;
+	return 0;
 }
 
 int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		      const struct cs_fragments *fragments)
 {
 	size_t nr_units = stage->metadata->nr_units;
-	struct timeline timeline = { .streams = calloc(nr_units, sizeof(struct cs_stream *)) };
+	struct timeline timeline = { .streams = calloc(3 * nr_units, sizeof(struct cs_stream *)) };
 	struct cs_chunks *chunks = calloc(nr_units, sizeof(*chunks));
 	int err = cs_world__init(&stage->world, sideband, on_fault, &timeline);
 
 	if (!timeline.streams || !chunks) {
 		nr_units = 0;
 		err = -ENOMEM;
+	} else {
+		timeline.stamped.streams = timeline.streams + nr_units;
+		timeline.unstamped.streams = timeline.streams + 2 * nr_units;
 	}
 	if (!err)
 		err = cs_chunks__deal(chunks, stage->metadata, fragments, sideband,
@@ -91,8 +118,8 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		err = open_streams(&timeline, stage, chunks);
 	if (!err)
 		err = cs_world__advance(&stage->world, 0);
-	while (!err && timeline.by_stamp.heap_cnt + timeline.by_position.heap_cnt)
-		err = run_next(&timeline);
+	while (!err && timeline.stamped.nr + timeline.unstamped.nr)
+		err = run_next(&timeline, sideband);
 	if (!err)
 		err = cs_world__advance(&stage->world, sideband->records.nr);
 
@@ -100,8 +127,6 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		cs_stream__delete(timeline.streams[i]);
 		free(chunks[i].list.items);
 	}
-	auxtrace_heap__free(&timeline.by_stamp);
-	auxtrace_heap__free(&timeline.by_position);
 	free(timeline.streams);
 	free(chunks);
 	cs_world__exit(&stage->world);

@@ -58,7 +58,7 @@ enum cs_event_type {
 	/* The steps filled their array, or the address space asked to wait. */
 	CS_EVENT_NONE,
 	/*
-	 * Execution goes on at @addr in @context, and the decoder has not yet read the code there.
+	 * Execution goes on at @addr in @context, and no step has yet been made of the code there.
 	 * This precedes the first step or exception after the start, a gap, an exception return
 	 * and a change of context. OpenCSD cannot always tell @addr, which is then 0.
 	 */

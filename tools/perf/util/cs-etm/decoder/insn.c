@@ -75,7 +75,9 @@ static const struct encoding a32[] = {
 	{ 0x0ffffffe, 0x0320f002, CS_INSN_WAIT, NO_TARGET, false },    /* WFE, WFI */
 	{ 0x0fff0fff, 0x0e070f95, CS_INSN_BARRIER, NO_TARGET, false }, /* CP15ISB */
 	{ 0x0e508000, 0x08508000, CS_INSN_ERET, INDIRECT, false },     /* LDM {PC}^ */
-	{ 0x0e108000, 0x08108000, CS_INSN_RETURN, INDIRECT, false },   /* LDM, POP {PC} */
+	{ 0x0e1f8000, 0x081d8000, CS_INSN_RETURN, INDIRECT, false },   /* LDM SP, POP {PC} */
+	{ 0x0e1f8000, 0x081b8000, CS_INSN_RETURN, INDIRECT, false },   /* LDM FP, {PC} */
+	{ 0x0e108000, 0x08108000, CS_INSN_JUMP, INDIRECT, false },     /* LDM {PC} */
 	{ 0x0e5ff000, 0x041df000, CS_INSN_RETURN, INDIRECT, false },   /* LDR PC, [SP] */
 	{ 0x0e50f000, 0x0410f000, CS_INSN_JUMP, INDIRECT, false },     /* LDR PC, immediate */
 	{ 0x0e50f010, 0x0610f000, CS_INSN_JUMP, INDIRECT, false },     /* LDR PC, register */
@@ -119,7 +121,8 @@ static const struct encoding t32[] = {
 	{ 0xfff0ffe0, 0xe8d0f000, CS_INSN_JUMP, INDIRECT, false },     /* TBB, TBH */
 	{ 0xffd00000, 0xe8100000, CS_INSN_ERET, INDIRECT, false },     /* RFEDB */
 	{ 0xffd00000, 0xe9900000, CS_INSN_ERET, INDIRECT, false },     /* RFEIA */
-	{ 0xfe508000, 0xe8108000, CS_INSN_RETURN, INDIRECT, false },   /* LDM, POP {PC} */
+	{ 0xfe5f8000, 0xe81d8000, CS_INSN_RETURN, INDIRECT, false },   /* LDM SP, POP {PC} */
+	{ 0xfe508000, 0xe8108000, CS_INSN_JUMP, INDIRECT, false },     /* LDM {PC} */
 	{ 0xff7ff000, 0xf85df000, CS_INSN_RETURN, INDIRECT, false },   /* LDR PC, [SP] */
 	{ 0xff70f000, 0xf850f000, CS_INSN_JUMP, INDIRECT, false },     /* LDR PC */
 	{},

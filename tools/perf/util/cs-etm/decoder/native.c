@@ -134,6 +134,8 @@ static int prepare(struct native *d)
 /* Find the mapping at the PC, which is NULL if there is none. */
 static int find_mapping(struct native *d, const struct cs_mapping **mapping)
 {
+	int err;
+
 	*mapping = cs_space__find(d->decoder.space, current_ip(d));
 	if (*mapping)
 		return GO_ON;
@@ -142,11 +144,12 @@ static int find_mapping(struct native *d, const struct cs_mapping **mapping)
 		return STOP;
 
 	*mapping = cs_space__resolve(d->decoder.space, current_ip(d), /*can_wait=*/true);
-	if (PTR_ERR(*mapping) == -ENOENT)
+	err = PTR_ERR_OR_ZERO(*mapping);
+	if (err)
 		*mapping = NULL;
-	if (!IS_ERR(*mapping))
+	if (!err || err == -ENOENT)
 		return GO_ON;
-	return PTR_ERR(*mapping) == -EAGAIN ? STOP : PTR_ERR(*mapping);
+	return err == -EAGAIN ? STOP : err;
 }
 
 /* Find the block at the PC. Unless that gives GO_ON, there is none. */

@@ -8,6 +8,13 @@
 /* We take the frames apart ourselves, so any valid ID will do. */
 #define TRACE_ID 0x10
 
+static bool may_be_source_address(const struct cs_opencsd_reader *reader, u64 index)
+{
+	u64 at = index - (reader->index - reader->pos);
+
+	return at >= reader->len || (reader->window[at] >= 0xb0 && reader->window[at] <= 0xb9);
+}
+
 static ocsd_datapath_resp_t on_element(const void *context, const ocsd_trc_index_t index,
 				       const u8 trace_id __maybe_unused,
 				       const ocsd_generic_trace_elem *elem)
@@ -21,13 +28,17 @@ static ocsd_datapath_resp_t on_element(const void *context, const ocsd_trc_index
 		.elem = *elem,
 		.index = index,
 		.packet_addr = reader->packet_addr,
+		.is_source_address = may_be_source_address(reader, index),
 	};
-	/* OpenCSD may send a few more after being asked to wait. */
-	if (reader->tail >= CS_OPENCSD_QUEUE / 2 ||
-	    elem->elem_type == OCSD_GEN_TRC_ELEM_TIMESTAMP ||
+	if (elem->elem_type == OCSD_GEN_TRC_ELEM_TIMESTAMP ||
 	    elem->elem_type == OCSD_GEN_TRC_ELEM_PE_CONTEXT)
+		reader->one_by_one = 2;
+	if (reader->one_by_one) {
+		reader->one_by_one--;
 		return OCSD_RESP_WAIT;
-	return OCSD_RESP_CONT;
+	}
+	/* OpenCSD may send a few more after being asked to wait. */
+	return reader->tail >= CS_OPENCSD_QUEUE / 2 ? OCSD_RESP_WAIT : OCSD_RESP_CONT;
 }
 
 static void on_etmv3_packet(const void *context, const ocsd_datapath_op_t op,

@@ -14,6 +14,8 @@ struct cs_opencsd_element {
 	u64 index;
 	/* In ETMv3, whose exceptions have no return address: the last one that a packet gave. */
 	u64 packet_addr;
+	/* Its packet may be ETE's source address, whose element does not say where code starts. */
+	bool is_source_address;
 };
 
 struct cs_opencsd_reader {
@@ -25,7 +27,7 @@ struct cs_opencsd_reader {
 	bool waiting, ended;
 	u64 index, packet_addr;
 	size_t pos, len;
-	unsigned int head, tail;
+	unsigned int head, tail, one_by_one;
 	u8 window[4096];
 	struct cs_opencsd_element queue[CS_OPENCSD_QUEUE];
 };
@@ -38,8 +40,8 @@ void cs_opencsd_reader__delete(struct cs_opencsd_reader *reader);
 void cs_opencsd_reader__start(struct cs_opencsd_reader *reader, const struct cs_input *input);
 
 /*
- * The present element, or NULL at the end. No code has been read for what follows a context or a
- * timestamp until that is popped. A fatal error shows as a loss of sync, and decoding goes on.
+ * The present element, or NULL at the end. After a context or a timestamp, no code is read ahead of
+ * the element asked for. A fatal error shows as a loss of sync, and decoding goes on.
  */
 struct cs_opencsd_element *cs_opencsd_reader__peek(struct cs_opencsd_reader *reader);
 

@@ -29,8 +29,10 @@ struct opencsd {
 	struct scout scouts[LANDMARK_CODE + 1];
 	struct cs_context context;
 	bool in_gap, starts_unsynced;
-	/* A CS_EVENT_RESUME is owed: before the next code, or before anything else. */
-	bool resume, resume_at_once;
+	/* A CS_EVENT_RESUME is owed before the next code. */
+	bool resume;
+	/* An overflow has been reported, and OpenCSD will tell of it again as tracing restarts. */
+	bool overflowed;
 	/* Of the last element taken. */
 	u64 index;
 	/* Where the last range leads, or 0 if it does not say, and its instruction set. */
@@ -65,11 +67,12 @@ static bool is_landmark(const struct opencsd *d, const struct cs_opencsd_element
 	if (type == OCSD_GEN_TRC_ELEM_EXCEPTION)
 		return landmark == LANDMARK_CODE ||
 		       exception_kind(d, &element->elem) == CS_EXCEPTION_CALL;
-	return landmark == LANDMARK_CODE && type == OCSD_GEN_TRC_ELEM_ADDR_NACC;
+	return landmark == LANDMARK_CODE &&
+	       (type == OCSD_GEN_TRC_ELEM_ADDR_NACC || type == OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH);
 }
 
 /* The first @landmark after the last element taken: NULL if there is none, or an ERR_PTR(). */
-static const ocsd_generic_trace_elem *scout_for(struct opencsd *d, int landmark)
+static const struct cs_opencsd_element *scout_for(struct opencsd *d, int landmark)
 {
 	struct scout *scout = &d->scouts[landmark];
 	const struct cs_opencsd_element *element;
@@ -86,24 +89,12 @@ static const ocsd_generic_trace_elem *scout_for(struct opencsd *d, int landmark)
 
 	while ((element = cs_opencsd_reader__peek(scout->reader))) {
 		if (is_landmark(d, element, landmark))
-			return &element->elem;
+			return element;
 		if (element->elem.elem_type == OCSD_GEN_TRC_ELEM_TRACE_ON)
 			scout->gap_index = element->index;
 		cs_opencsd_reader__pop(scout->reader);
 	}
 	return NULL;
-}
-
-/* OpenCSD gives an address only with what it has found there, but a scout finds nothing. */
-static u64 address_after_gap(struct opencsd *d)
-{
-	const ocsd_generic_trace_elem *elem = scout_for(d, LANDMARK_CODE);
-
-	if (IS_ERR_OR_NULL(elem) || d->scouts[LANDMARK_CODE].gap_index > d->index)
-		return 0;
-	if (elem->elem_type == OCSD_GEN_TRC_ELEM_ADDR_NACC)
-		return elem->st_addr;
-	return elem->excep_ret_addr ? elem->en_addr : 0;
 }
 
 static void gap(struct opencsd *d, struct cs_event *event, enum cs_gap cause, u64 addr)
@@ -118,7 +109,29 @@ static void gap(struct opencsd *d, struct cs_event *event, enum cs_gap cause, u6
 static void resume(struct opencsd *d, struct cs_event *event, u64 addr)
 {
 	*event = (struct cs_event){ .type = CS_EVENT_RESUME, .addr = addr, .context = d->context };
-	d->resume = d->resume_at_once = false;
+	d->resume = false;
+}
+
+/*
+ * OpenCSD gives an address only with what it has found there, but a scout finds nothing. If it finds
+ * that no code runs before the next gap, there is nothing to resume.
+ */
+static void resume_ahead(struct opencsd *d, struct cs_event *event)
+{
+	const struct cs_opencsd_element *next = scout_for(d, LANDMARK_CODE);
+	u64 addr;
+
+	if (!next || d->scouts[LANDMARK_CODE].gap_index > d->index)
+		return;
+
+	if (IS_ERR(next) || next->is_source_address ||
+	    (!d->in_gap && cs_config__uses_return_stack(&d->config)))
+		addr = 0;
+	else if (next->elem.elem_type == OCSD_GEN_TRC_ELEM_EXCEPTION)
+		addr = next->elem.en_addr;
+	else
+		addr = next->elem.st_addr;
+	resume(d, event, addr);
 }
 
 /* Make a step of the start of the range, and shorten the range. Returns 1, 0 at a gap, or errno. */
@@ -186,8 +199,10 @@ static void take_context(struct opencsd *d, const struct cs_opencsd_element *ele
 	d->resume |= !cs_context__equal(&context, &d->context);
 	d->context = context;
 	d->isa = isa_of(&element->elem);
-	if (d->resume)
-		resume(d, event, d->in_gap && !v7 ? address_after_gap(d) : 0);
+	if (d->resume && (d->next_ip || v7))
+		resume(d, event, d->next_ip);
+	else if (d->resume)
+		resume_ahead(d, event);
 }
 
 static u64 return_address(const struct opencsd *d, const struct cs_opencsd_element *element)
@@ -221,10 +236,14 @@ static void take_event(struct opencsd *d, const struct cs_opencsd_element *eleme
 	switch ((int)elem->elem_type) {
 	case OCSD_GEN_TRC_ELEM_NO_SYNC:
 		gap(d, event, unsync_cause(elem->unsync_eot_info), 0);
+		d->overflowed |= event->gap == CS_GAP_OVERFLOW;
 		break;
 	case OCSD_GEN_TRC_ELEM_TRACE_ON:
 		gap(d, event,
-		    elem->trace_on_reason == TRACE_ON_OVERFLOW ? CS_GAP_OVERFLOW : CS_GAP_OFF, 0);
+		    elem->trace_on_reason == TRACE_ON_OVERFLOW && !d->overflowed ? CS_GAP_OVERFLOW :
+										   CS_GAP_OFF,
+		    0);
+		d->overflowed = false;
 		break;
 	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
 		gap(d, event, CS_GAP_UNREADABLE, elem->st_addr);
@@ -247,7 +266,7 @@ static void take_event(struct opencsd *d, const struct cs_opencsd_element *eleme
 		break;
 	case OCSD_GEN_TRC_ELEM_TIMESTAMP:
 		*event = (struct cs_event){ .type = CS_EVENT_TIMESTAMP, .value = elem->timestamp };
-		d->resume_at_once = !d->resume;
+		d->resume = true;
 		break;
 	case OCSD_GEN_TRC_ELEM_CYCLE_COUNT:
 		*event = (struct cs_event){ .type = CS_EVENT_CYCLES, .value = elem->cycle_count };
@@ -267,13 +286,12 @@ static int opencsd__run(struct cs_decoder *decoder, struct cs_step *steps, int r
 	int count = 0;
 
 	event->type = CS_EVENT_NONE;
-	if (d->resume_at_once)
-		resume(d, event, 0);
 
 	while (event->type == CS_EVENT_NONE && count < room) {
 		struct cs_opencsd_element *element = cs_opencsd_reader__peek(d->reader);
 		ocsd_generic_trace_elem *elem = element ? &element->elem : NULL;
-		bool is_range = elem && elem->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE;
+		bool is_range = elem && elem->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE &&
+				elem->st_addr < elem->en_addr;
 
 		if (d->starts_unsynced) {
 			d->starts_unsynced = false;
@@ -283,7 +301,7 @@ static int opencsd__run(struct cs_decoder *decoder, struct cs_step *steps, int r
 		} else if (d->resume &&
 			   (is_range || elem->elem_type == OCSD_GEN_TRC_ELEM_EXCEPTION)) {
 			resume(d, event, is_range ? elem->st_addr : return_address(d, element));
-		} else if (is_range && elem->st_addr < elem->en_addr) {
+		} else if (is_range) {
 			int ret = take_range(d, elem, &steps[count], event);
 
 			if (ret < 0)
@@ -302,15 +320,15 @@ static int opencsd__look_ahead(struct cs_decoder *decoder, enum cs_landmark land
 			       struct cs_sighting *sighting)
 {
 	struct opencsd *d = container_of(decoder, struct opencsd, decoder);
-	const ocsd_generic_trace_elem *elem = scout_for(d, landmark);
+	const struct cs_opencsd_element *next = scout_for(d, landmark);
 
-	if (IS_ERR(elem))
-		return PTR_ERR(elem);
+	if (IS_ERR(next))
+		return PTR_ERR(next);
 
 	*sighting = (struct cs_sighting){
-		.found = elem,
+		.found = next,
 		.beyond_gap = d->scouts[landmark].gap_index > d->index,
-		.timestamp = elem ? elem->timestamp : 0,
+		.timestamp = next ? next->elem.timestamp : 0,
 	};
 	return 0;
 }
@@ -339,7 +357,7 @@ static int opencsd__start(struct cs_decoder *decoder, const struct cs_input *inp
 	d->context = (struct cs_context){ .el = CS_EL_UNKNOWN,
 					  .aarch32 = cs_config__is_v7(&d->config) };
 	d->in_gap = d->resume = true;
-	d->resume_at_once = false;
+	d->overflowed = false;
 	d->index = d->next_ip = 0;
 	for (int i = 0; i <= LANDMARK_CODE; i++)
 		d->scouts[i].started = false;
