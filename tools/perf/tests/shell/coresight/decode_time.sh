@@ -70,3 +70,70 @@ trace 0 cid 100 start main ts 0 E ts 0
 END
 expect_one_call
 expect_message "Z to --itrace"
+
+# stamped TITLE UNIT <LINES: a scenario with timestamps.
+stamped()
+{
+	scenario "$1" <<-END
+		unit 0 timestamps cid $2
+		$(app)
+		$(cat)
+	END
+}
+
+# expect_dates NANOSECONDS...: of each branch sample.
+expect_dates()
+{
+	expect --itrace=b --ns -F time <<<"$(printf '0.%09d:\n' "$@")"
+}
+
+stamped "a trace end keeps its own fragment's time" "" <<END
+trace 0 cid 100 start main ts 100 E
+200 100 aux
+trace 0 start main ts 5000 E ts 5001
+6000 100 aux
+END
+expect_dates 100 100 5000 5000
+
+stamped "code after a gap takes the stamp that follows it" "" <<END
+trace 0 cid 100 start sys ts 100 svc sys+8  on sys+8 E to main E ts 700 E overflow
+trace 0 start main E ts 900
+6000 100 aux
+END
+expect_dates 100 100 700 700 700 700 900 900
+
+stamped "a stamp that goes back" "" <<END
+trace 0 cid 100 start main ts 500 E ts 400 E to main+8 E ts 600 E
+700 100 aux
+trace 0 start main ts 300 E
+800 100 aux
+END
+expect_dates 500 500 500 500 600 600 600
+
+stamped "a fragment with no stamp lies between its neighbours" "" <<END
+trace 0 cid 100 start main ts 100 E
+200 100 aux
+trace 0 start main E
+300 100 aux
+trace 0 start main ts 400 E
+500 100 aux
+END
+expect_dates 100 100 200 200 400 400
+
+stamped "without a virtual clock, the time is the last record's" physical-time <<END
+100 100 itrace-start
+trace 0 cid 100 start main ts 77000 E ts 77001
+200 100 aux
+300 100 itrace-start
+trace 0 start main ts 88000 E ts 88001
+400 100 aux
+END
+expect_dates 100 100 300 300
+
+stamped "an error has the time of its gap" "" <<END
+trace 0 cid 100 start main ts 100 E overflow start main ts 700 E
+900 100 aux
+END
+expect --itrace=e <<END
+instruction trace error type 1 time 0.000000100 cpu 0 pid 100 tid 100 ip 0 code 7: Overflow packet
+END
