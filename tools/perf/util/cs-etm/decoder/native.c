@@ -2,105 +2,14 @@
 /* Our engine for ETMv4 and ETE: it follows the trace's elements through the code. */
 #include "engines.h"
 #include "exception.h"
-#include "reader.h"
+#include "walk.h"
 #include <errno.h>
-#include <linux/compiler.h>
-#include <linux/err.h>
-#include <linux/hash.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 #include <stdlib.h>
 
-/* One more than the deepest return stack that a trace unit may have. */
-#define RETURN_STACK_SIZE 16
-/* The displacement of a run that ends in a taken indirect branch. */
-#define RUN_INDIRECT INT32_MIN
 /* A return stack gives the same atoms another meaning, so its runs have keys of their own. */
 #define RUN_KEY_RETURN_STACK BIT_ULL(63)
-
-enum position {
-	/* Execution is at @pc. */
-	KNOWN,
-	/* After an indirect branch. Unless an address comes next, it is on the return stack. */
-	AWAIT_TARGET,
-	/* After an exception. With no address for a handler, execution goes on at @pc. */
-	AWAIT_HANDLER,
-	/* After a failed transaction. An address must come next. */
-	AWAIT_ADDRESS,
-	/* In a gap that has been reported. All is skipped up to an address. */
-	LOST,
-};
-
-struct native {
-	struct cs_decoder decoder;
-	struct cs_config config;
-	struct cs_code *code;
-	struct cs_run *runs;
-	/* What tells this decoder's runs, which are all A64, from those of others. */
-	u64 run_mode;
-	enum position position;
-	/* Bit 0 stands for T32. */
-	u64 pc;
-	struct cs_context context;
-	/* A CS_EVENT_RESUME is owed before the next code. */
-	bool resume;
-	u64 returns[RETURN_STACK_SIZE];
-	unsigned int newest_return, nr_returns;
-	/* Where the present call of run() puts its results. */
-	struct cs_step *steps, *step, *steps_end;
-	struct cs_event *event;
-	struct cs_reader reader;
-};
-
-/*
- * The functions that handle an element return one of these, or a negative errno. They move the
- * reader past the element once they have finished with it, and may first use up a part.
- */
-enum {
-	GO_ON,
-	STOP
-};
-
-static enum cs_isa current_isa(const struct native *d)
-{
-	if (!d->context.aarch32)
-		return CS_ISA_A64;
-	return d->pc & 1 ? CS_ISA_T32 : CS_ISA_A32;
-}
-
-static unsigned int current_mode(const struct native *d)
-{
-	return current_isa(d) | (cs_config__traces_waits(&d->config) ? CS_MODE_WAITS : 0);
-}
-
-static u64 plain_address(const struct native *d, u64 addr)
-{
-	return (d->context.aarch32 ? (u32)addr : addr) & ~1ULL;
-}
-
-static u64 current_ip(const struct native *d)
-{
-	return plain_address(d, d->pc);
-}
-
-static int emit(struct native *d, enum cs_event_type type, u64 addr, u64 value)
-{
-	d->event->type = type;
-	d->event->addr = addr;
-	d->event->value = value;
-	return STOP;
-}
-
-static int gap(struct native *d, enum cs_gap cause, u64 addr)
-{
-	u64 reached = addr && d->position == KNOWN ? current_ip(d) : 0;
-
-	d->position = LOST;
-	d->resume = true;
-	d->nr_returns = 0;
-	d->event->gap = cause;
-	return emit(d, CS_EVENT_GAP, addr, reached);
-}
 
 static void go_to(struct native *d, u64 pc)
 {
@@ -131,226 +40,6 @@ static int prepare(struct native *d)
 	return emit(d, CS_EVENT_RESUME, current_ip(d), 0);
 }
 
-/* Find the mapping at the PC, which is NULL if there is none. */
-static int find_mapping(struct native *d, const struct cs_mapping **mapping)
-{
-	int err;
-
-	*mapping = cs_space__find(d->decoder.space, current_ip(d));
-	if (*mapping)
-		return GO_ON;
-	/* A fault may change the caller's world, so it gets the steps so far first. */
-	if (d->step > d->steps)
-		return STOP;
-
-	*mapping = cs_space__resolve(d->decoder.space, current_ip(d), /*can_wait=*/true);
-	err = PTR_ERR_OR_ZERO(*mapping);
-	if (err)
-		*mapping = NULL;
-	if (!err || err == -ENOENT)
-		return GO_ON;
-	return err == -EAGAIN ? STOP : err;
-}
-
-/* Find the block at the PC. Unless that gives GO_ON, there is none. */
-static int find_block(struct native *d, unsigned int limit, const struct cs_mapping **mapping,
-		      struct cs_block **block)
-{
-	int ret = find_mapping(d, mapping);
-	u64 ip = current_ip(d);
-
-	if (ret != GO_ON)
-		return ret;
-	if (!*mapping)
-		return gap(d, CS_GAP_UNREADABLE, ip);
-
-	*block = cs_code__block(d->code, (*mapping)->image, ip - (*mapping)->start, current_mode(d),
-				limit);
-	if (!IS_ERR(*block))
-		return GO_ON;
-	return PTR_ERR(*block) == -ENOENT ? gap(d, CS_GAP_UNREADABLE, ip) : -ENOMEM;
-}
-
-static bool contradicts(const struct cs_block *block, bool atom)
-{
-	const struct cs_insn *last = &block->last;
-
-	if (last->kind == CS_INSN_UNDEFINED)
-		return true;
-	/* Some trace units give an N atom to a branch that leads to the next instruction. */
-	return !atom && cs_insn__is_branch(last) && !last->conditional &&
-	       block->isa != CS_ISA_T32 && (last->indirect || last->displacement != last->size);
-}
-
-/* Move the PC over @block, which ran with @atom. */
-static void pass_block(struct native *d, const struct cs_block *block, bool atom)
-{
-	const struct cs_insn *last = &block->last;
-	u64 after = d->pc + block->size;
-
-	d->decoder.insns += block->insns;
-	if (!atom || !cs_insn__is_branch(last)) {
-		d->pc = after;
-		return;
-	}
-
-	if (last->kind == CS_INSN_CALL && cs_config__uses_return_stack(&d->config)) {
-		d->returns[++d->newest_return % RETURN_STACK_SIZE] = after;
-		d->nr_returns += d->nr_returns < RETURN_STACK_SIZE;
-	}
-	d->pc = after - last->size;
-	d->resume |= last->kind == CS_INSN_ERET;
-	if (last->indirect)
-		d->position = AWAIT_TARGET;
-	else
-		d->pc = ((d->pc & ~1ULL) + last->displacement) | (last->target_isa == CS_ISA_T32);
-}
-
-static void step_over_block(struct native *d, const struct cs_block *block, bool atom)
-{
-	struct cs_step *step = d->step++;
-
-	*step = (struct cs_step){ .block = block, .ip = current_ip(d), .atoms = 2 | atom };
-	step->branches = cs_step__taken(step);
-	pass_block(d, block, atom);
-	step->insns = d->decoder.insns;
-}
-
-static size_t run_slot(u64 key, u32 atoms)
-{
-	return hash_64(key ^ (u64)atoms << 32, CS_RUN_BITS);
-}
-
-/* The block that follows @block, now that the PC is past it, if one step can hold both. */
-static struct cs_block *link_block(struct native *d, const struct cs_mapping *mapping,
-				   struct cs_block *block, bool atom)
-{
-	u64 offset = current_ip(d) - mapping->start;
-	struct cs_block *next;
-
-	if (block->next[atom] || d->position != KNOWN || offset >= mapping->size ||
-	    current_isa(d) != block->isa)
-		return block->next[atom];
-
-	next = cs_code__block(d->code, mapping->image, offset, current_mode(d), 0);
-	if (!IS_ERR(next) && next->takes_atom)
-		block->next[atom] = next;
-	return block->next[atom];
-}
-
-/* Make a step of as many of the element's atoms as will go in one, and remember it as a run. */
-static int walk_atoms(struct native *d, struct cs_element *element)
-{
-	u32 atoms = element->atoms & ~CS_ATOMS_TARGET, left = atoms;
-	bool has_target = element->atoms & CS_ATOMS_TARGET;
-	unsigned int newest_return = d->newest_return, used = 0;
-	u64 start = current_ip(d), insns = d->decoder.insns;
-	const struct cs_mapping *mapping;
-	struct cs_block *first, *block;
-	struct cs_step *step;
-	int ret;
-
-	ret = find_block(d, 0, &mapping, &first);
-	if (ret != GO_ON)
-		return ret;
-	if (contradicts(first, left & 1))
-		return gap(d, CS_GAP_MISMATCH, start + first->size - first->last.size);
-	if (!first->takes_atom) {
-		step_over_block(d, first, false);
-		return GO_ON;
-	}
-
-	step = d->step++;
-	*step = (struct cs_step){ .block = first, .ip = start };
-	block = first;
-	do {
-		bool atom = left & 1;
-
-		step->branches += atom && cs_insn__is_branch(&block->last);
-		pass_block(d, block, atom);
-		left >>= 1;
-		used++;
-		block = left != CS_ATOMS_NONE ? link_block(d, mapping, block, atom) : NULL;
-	} while (block && !contradicts(block, left & 1));
-	step->atoms = (atoms & (BIT(used) - 1)) | BIT(used);
-	step->insns = d->decoder.insns;
-
-	if (left == CS_ATOMS_NONE && !d->resume && d->newest_return == newest_return &&
-	    (d->position == KNOWN || has_target) && first->isa == CS_ISA_A64) {
-		u64 key = cs_code__key(start + mapping->bias, 0) + d->run_mode;
-
-		d->runs[run_slot(key, element->atoms)] = (struct cs_run){
-			.key = key,
-			.block = first,
-			.atoms = element->atoms,
-			.insns = step->insns - insns,
-			.displacement = d->position == KNOWN ? (s32)(d->pc - start) : RUN_INDIRECT,
-			.branches = step->branches,
-		};
-	}
-	element->atoms = left | (element->atoms & CS_ATOMS_TARGET);
-	return GO_ON;
-}
-
-/* The inner loop: take elements for as long as each is a run that has been seen before. */
-static noinline void replay_runs(struct native *d)
-{
-	const struct cs_mapping *const *recent = d->decoder.space->recent;
-	const struct cs_run *runs = d->runs;
-	struct cs_element *element = d->reader.next;
-	const struct cs_element *end = element +
-				       min(d->reader.end - element, d->steps_end - d->step);
-	struct cs_step *restrict step = d->step;
-	u64 pc = d->pc, insns = d->decoder.insns, start = 0, size = 0, key_bias = 0;
-
-	for (; element < end; element++) {
-		const struct cs_run *run;
-		u32 atoms = element->atoms;
-		u64 key, next;
-
-		if (unlikely(pc - start >= size)) {
-			const struct cs_mapping *mapping = recent[cs_space__slot(pc)];
-
-			start = mapping->start;
-			size = mapping->size;
-			key_bias = cs_code__key(mapping->bias, 0) + d->run_mode;
-			if (pc - start >= size)
-				break;
-		}
-
-		key = cs_code__key(pc, 0) + key_bias;
-		run = &runs[run_slot(key, atoms)];
-		if (unlikely(run->key != key || run->atoms != atoms))
-			break;
-
-		/*
-		 * A branch here, though often mispredicted, lets the CPU start on the next look-up
-		 * before this one is back from the cache.
-		 */
-		next = pc + run->displacement;
-		if (atoms & CS_ATOMS_TARGET) {
-			if (unlikely(run->displacement != RUN_INDIRECT && next != element->value))
-				break;
-			next = element->value;
-			barrier();
-		}
-
-		insns += run->insns;
-		*step++ = (struct cs_step){
-			.block = run->block,
-			.ip = pc,
-			.insns = insns,
-			.atoms = atoms & ~CS_ATOMS_TARGET,
-			.branches = run->branches,
-		};
-		pc = next;
-	}
-	d->pc = pc;
-	d->decoder.insns = insns;
-	d->reader.next = element;
-	d->step = step;
-}
-
 /* The trace says that execution is at @addr. */
 static int arrive(struct native *d, u64 addr)
 {
@@ -370,7 +59,7 @@ static int follow_flow(struct native *d, struct cs_element *element)
 	if (cs_atoms__count(element->atoms)) {
 		ret = prepare(d);
 		if (ret == GO_ON && d->position == KNOWN)
-			ret = walk_atoms(d, element);
+			ret = cs_walk__atoms(d, element);
 		if (ret != GO_ON || (d->position != LOST && cs_atoms__count(element->atoms)))
 			return ret;
 	}
@@ -393,15 +82,15 @@ static int walk_towards(struct native *d, u64 end)
 	if (end < ip)
 		return gap(d, CS_GAP_MISMATCH, ip);
 
-	ret = find_block(d, 0, &mapping, &block);
+	ret = cs_walk__find_block(d, 0, &mapping, &block);
 	if (ret == GO_ON && end - ip < block->size)
-		ret = find_block(d, end - ip, &mapping, &block);
+		ret = cs_walk__find_block(d, end - ip, &mapping, &block);
 	if (ret != GO_ON)
 		return ret;
 	if (block->takes_atom || block->last.kind == CS_INSN_UNDEFINED)
 		return gap(d, CS_GAP_MISMATCH, ip + block->size - block->last.size);
 
-	step_over_block(d, block, false);
+	cs_walk__block(d, block, false);
 	return GO_ON;
 }
 
@@ -426,7 +115,7 @@ static int follow_exception(struct native *d, struct cs_element *element)
 		return walk_towards(d, addr);
 
 	/* The caller will want the instruction there, and this is the time to wait for it. */
-	ret = find_mapping(d, &mapping);
+	ret = cs_walk__find_mapping(d, &mapping);
 	if (ret != GO_ON)
 		return ret;
 
@@ -452,13 +141,13 @@ static int follow_source(struct native *d, struct cs_element *element)
 	if (ret != GO_ON || d->position == LOST)
 		return ret;
 
-	ret = find_block(d, 0, &mapping, &block);
+	ret = cs_walk__find_block(d, 0, &mapping, &block);
 	if (ret == GO_ON) {
 		last_ip = current_ip(d) + block->size - block->last.size;
 		if (last_ip > source || contradicts(block, last_ip == source))
 			ret = gap(d, CS_GAP_MISMATCH, last_ip);
 		else
-			step_over_block(d, block, last_ip == source);
+			cs_walk__block(d, block, last_ip == source);
 		d->reader.next += ret == GO_ON && last_ip == source;
 	}
 	/* After a gap, start again at the source, unless that is where the trouble is. */
@@ -485,13 +174,13 @@ static int follow_q(struct native *d, struct cs_element *element)
 	if (!element->info)
 		return gap(d, CS_GAP_NO_PATH, current_ip(d));
 
-	ret = find_block(d, 0, &mapping, &block);
+	ret = cs_walk__find_block(d, 0, &mapping, &block);
 	if (ret == GO_ON && element->info < block->insns) {
 		unsigned int size = 0;
 
 		for (u32 i = 0; i < element->info; i++)
 			size += cs_insn__size(block->isa, block->code + size);
-		ret = find_block(d, size, &mapping, &block);
+		ret = cs_walk__find_block(d, size, &mapping, &block);
 	}
 	if (ret != GO_ON)
 		return ret;
@@ -506,7 +195,7 @@ static int follow_q(struct native *d, struct cs_element *element)
 		return gap(d, CS_GAP_NO_PATH, current_ip(d));
 
 	element->info -= block->insns;
-	step_over_block(d, block, block->takes_atom && !falls_through);
+	cs_walk__block(d, block, block->takes_atom && !falls_through);
 	if (!element->info) {
 		element->type = CS_ELEMENT_FLOW;
 		element->atoms = CS_ATOMS_NONE | CS_ATOMS_TARGET;
@@ -610,7 +299,7 @@ static int native__run(struct cs_decoder *decoder, struct cs_step *steps, int ro
 		if (d->reader.next == d->reader.end)
 			cs_reader__refill(&d->reader);
 		if (d->position == KNOWN && !d->resume && !d->context.aarch32)
-			replay_runs(d);
+			cs_walk__replay(d);
 		if (d->reader.next < d->reader.end && d->step < d->steps_end)
 			ret = follow(d, d->reader.next);
 	}
