@@ -145,6 +145,10 @@ static struct perf_event_attr event_attr(const struct data_file *file, u64 id)
 		attr.config = PERF_COUNT_SW_CPU_CLOCK;
 		attr.sample_type |= PERF_SAMPLE_REGS_USER;
 		attr.sample_regs_user = DATA_FILE_REGISTERS;
+		if (file->branch_stack) {
+			attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+			attr.branch_sample_type = DATA_FILE_BRANCHES;
+		}
 	}
 	return attr;
 }

@@ -4,12 +4,14 @@
 #define __CS_ETM_SYNTH_DATA_FILE_H
 
 #include "../board/bytes.h"
+#include <linux/perf_event.h>
 #include <linux/types.h>
 #include <stdbool.h>
 
 #define DATA_FILE_PMU_TYPE 8
 /* The registers in a sample: x0, lr, sp and pc. */
 #define DATA_FILE_REGISTERS 0x1c0000001ULL
+#define DATA_FILE_BRANCHES (PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_HW_INDEX)
 
 /* The IDs of its events. The last is there only with @samples. */
 enum data_file_event {
@@ -28,6 +30,8 @@ struct data_file {
 	/* The tracking event asks for switch records. */
 	bool switches;
 	bool samples;
+	/* Each sample has a stack of one branch. */
+	bool branch_stack;
 	/* The header is as it is before perf record ends, and nothing follows the records. */
 	bool killed;
 	/* The AUXTRACE index has no count, as in simpleperf's files. */

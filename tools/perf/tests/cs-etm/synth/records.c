@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "records.h"
 #include "util/auxtrace.h"
+#include "util/branch.h"
 #include "util/cs-etm.h"
 #include "util/sample.h"
 #include "util/synthetic-events.h"
@@ -206,6 +207,9 @@ void records__sample(struct data_file *file, const struct origin *at, u64 ip)
 		.mask = DATA_FILE_REGISTERS,
 		.regs = values,
 	};
+	struct branch_flags fiq = { .type = PERF_BR_EXTEND_ABI, .new_type = PERF_BR_ARM64_FIQ };
+	/* The count, the hardware index, and an entry. */
+	u64 stack[] = { 1, 0, ip, ip, fiq.value };
 	struct perf_sample sample = {
 		.id = DATA_FILE_SAMPLING,
 		.ip = ip,
@@ -214,16 +218,18 @@ void records__sample(struct data_file *file, const struct origin *at, u64 ip)
 		.time = at->time,
 		.cpu = at->cpu,
 		.user_regs = &regs,
+		.branch_stack = (struct branch_stack *)stack,
 	};
 	u64 type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU |
-		   PERF_SAMPLE_REGS_USER | (file->untimed ? 0 : PERF_SAMPLE_TIME);
+		   PERF_SAMPLE_REGS_USER | (file->untimed ? 0 : PERF_SAMPLE_TIME) |
+		   (file->branch_stack ? PERF_SAMPLE_BRANCH_STACK : 0);
 	union perf_event event = {
 		.header = { .type = PERF_RECORD_SAMPLE, .misc = PERF_RECORD_MISC_USER },
 	};
 
 	file->samples = true;
-	event.header.size = perf_event__sample_event_size(&sample, type, 0, 0);
-	perf_event__synthesize_sample(&event, type, 0, 0, &sample);
+	event.header.size = perf_event__sample_event_size(&sample, type, 0, DATA_FILE_BRANCHES);
+	perf_event__synthesize_sample(&event, type, 0, DATA_FILE_BRANCHES, &sample);
 	data_file__add(file, &event);
 }
 
