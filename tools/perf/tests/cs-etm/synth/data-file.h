@@ -11,7 +11,7 @@
 #define DATA_FILE_PMU_TYPE 8
 /* The registers in a sample: x0, lr, sp and pc. */
 #define DATA_FILE_REGISTERS 0x1c0000001ULL
-#define DATA_FILE_BRANCHES (PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_HW_INDEX)
+#define DATA_FILE_BRANCHES  (PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_HW_INDEX)
 
 /* The IDs of its events. The last is there only with @samples. */
 enum data_file_event {
