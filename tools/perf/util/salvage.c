@@ -7,13 +7,9 @@
 #include <inttypes.h>
 #include <linux/bitmap.h>
 #include <linux/kernel.h>
-#include <linux/sizes.h>
 #include <perf/event.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* A compressed record unpacks to no more than its ring buffer held. Few rings are this large. */
-#define ASSUMED_RING_SIZE SZ_64M
 
 static bool read_u64(const struct perf_header *header, int fd, u64 offset, u64 *value)
 {
@@ -48,8 +44,12 @@ static u64 end_of_records(struct perf_header *header, int fd, u64 end)
 
 		if (record.type == PERF_RECORD_AUXTRACE_INFO)
 			perf_header__set_feat(header, HEADER_AUXTRACE);
-		if (record.type == PERF_RECORD_COMPRESSED || record.type == PERF_RECORD_COMPRESSED2)
-			header->env.comp_mmap_len = ASSUMED_RING_SIZE;
+		if (record.type == PERF_RECORD_COMPRESSED ||
+		    record.type == PERF_RECORD_COMPRESSED2) {
+			perf_header__set_feat(header, HEADER_COMPRESSED);
+			header->env.comp_type = PERF_COMP_ZSTD;
+			header->env.comp_mmap_len = PERF_ASSUMED_RING_SIZE;
+		}
 
 		/* The start of a trace is worth having without its end. */
 		payload = 0;
@@ -76,6 +76,7 @@ bool perf_header__salvage(struct perf_header *header, const struct perf_file_hea
 		return false;
 
 	bitmap_zero(header->adds_features, HEADER_FEAT_BITS);
+	header->feat_offset = 0;
 	header->data_size = end_of_records(header, fd,
 					   header->data_offset + min(size ?: room, room)) -
 			    header->data_offset;

@@ -8,6 +8,7 @@
 #include "util/cs-etm.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/salvage.h"
 #include "util/session.h"
 #include "util/symbol.h"
 #include "util/tool.h"
@@ -271,6 +272,9 @@ static int set_up(struct cs_backend *backend, const struct perf_record_auxtrace_
 	if (perf_config(read_config, &stage->engine))
 		return -EINVAL;
 
+	/* perf inject passes a pipe's headers on without reading them. */
+	if (backend->opts.inject && !perf_session__env(session)->comp_mmap_len)
+		perf_session__env(session)->comp_mmap_len = PERF_ASSUMED_RING_SIZE;
 	/* The kernel's trace of a thread goes on after its EXIT record. */
 	symbol_conf.keep_exited_threads = true;
 	err = cs_samples__init(&backend->samples, session, &backend->opts,

@@ -133,9 +133,9 @@ static int follow_signal(const struct cs_runner *runner, u64 to)
 	u64 start, end;
 
 	for (unsigned int i = task->nr_signals; i--;) {
-		if (cs_entry__resumes_at(&(struct cs_entry){ .addr = task->signals[i] }, to)) {
+		if (cs_entry__resumes_at(&task->signals[i], to)) {
 			task->nr_signals = i;
-			return pop(runner, task->signals[i]);
+			return pop(runner, task->signals[i].addr);
 		}
 	}
 
@@ -148,8 +148,9 @@ static int follow_signal(const struct cs_runner *runner, u64 to)
 		return 0;
 
 	if (task->nr_signals == CS_MAX_SIGNALS)
-		memmove(task->signals, task->signals + 1, --task->nr_signals * sizeof(u64));
-	task->signals[task->nr_signals++] = task->left.addr;
+		memmove(task->signals, task->signals + 1,
+			--task->nr_signals * sizeof(*task->signals));
+	task->signals[task->nr_signals++] = task->left;
 	return push(runner, task->left.addr);
 }
 

@@ -209,6 +209,8 @@ int cs_flow__arrive(struct cs_flow *flow, u64 addr)
 		*edge = (struct cs_edge){ .from = addr };
 		flow->source = &flow->runner;
 	}
+	if (flow->in_gap)
+		flow->runner.task->has_run = true;
 	flow->in_gap = false;
 	return err;
 }
@@ -353,7 +355,9 @@ int cs_flow__exception(struct cs_flow *flow, const struct cs_event *event, struc
 		.from = event->addr,
 		.flags = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_CALL | transaction_flag(flow),
 		.is_exception = true,
-		.entry = { .addr = event->addr, .number = -1 },
+		.entry = { .addr = event->addr,
+			   .is_fault = event->exception == CS_EXCEPTION_FAULT,
+			   .number = -1 },
 	};
 	size_t size;
 	int err;

@@ -85,13 +85,13 @@ static const char *objection(const struct dso_image *file)
 
 	if (dso__data_read_offset(file->dso, file->machine, file->file_offset, &byte, 1) != 1)
 		return "cannot be read";
+	if (is_other_build(file))
+		return "is not the build that ran";
 	if (dso__kernel(file->dso))
 		return NULL;
 
 	e_machine = dso__e_machine(file->dso, file->machine, /*e_flags=*/NULL);
-	if (e_machine != EM_AARCH64 && e_machine != EM_ARM)
-		return "is not an Arm program";
-	return is_other_build(file) ? "is not the build that ran" : NULL;
+	return e_machine == EM_AARCH64 || e_machine == EM_ARM ? NULL : "is not an Arm program";
 }
 
 static void check_image(struct dso_image *file)

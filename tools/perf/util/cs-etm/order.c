@@ -202,15 +202,21 @@ static struct survey survey_maps(const struct cs_place *place, const struct cs_t
  */
 static size_t next_visible(const struct cs_place *place, struct cs_task *task)
 {
+	const struct cs_task *leader = cs_tasks__find(place->tasks, task->pid);
 	const u32 *first = cs_indexes__from(&task->changes, pending(place));
+	const u32 *maps = leader ? cs_indexes__from(&leader->maps, place->sideband->position) :
+				   NULL;
 
 	if (!cs_indexes__holds(&task->changes, first))
 		return SIZE_MAX;
-	if (task->visible_from == first)
+	if (task->visible_from == first && task->visible_maps == maps)
 		return task->visible;
 
+	if (task->visible_from != first)
+		task->suspect_calls = 0;
 	task->visible_from = first;
-	task->suspect_calls = 0;
+	/* The answer holds until the process's maps change, which undelivered records may do. */
+	task->visible_maps = place->position > place->sideband->position ? first : maps;
 	task->visible = SIZE_MAX;
 	for_each_ahead(index, &task->changes, *first, SIZE_MAX) {
 		if (!is_mmap(event_at(place, *index)) ||
@@ -252,43 +258,54 @@ static bool made_replacement(const struct cs_place *place, const struct cs_task 
 		!memmem(name, strnlen(name, room), ".so", 3));
 }
 
+/* A thread makes its records in system calls. With none to come, they have all been made. */
+static void pass_the_rest(struct cs_place *place, const struct cs_task *task, size_t visible,
+			  u64 addr)
+{
+	/* A birth is not its own doing: the ID may go to another thread once this one is killed. */
+	bool may_be_new = task->has_run &&
+			  !(task->has_left && cs_entry__resumes_at(&task->left, addr));
+	size_t end = departure(place, task, place->latest);
+
+	for_each_ahead(index, &task->changes, visible, end) {
+		if (event_at(place, *index)->header.type == PERF_RECORD_FORK && !may_be_new)
+			break;
+		pass(place, *index);
+	}
+	place->in_doubt = place->position > visible && task->suspect_calls > 1 &&
+			  !is_rebirth(event_at(place, visible));
+}
+
 int cs_order__returns(struct cs_place *place, struct cs_task *task, u64 addr,
 		      struct cs_decoder *decoder)
 {
-	const struct cs_entry *left = &task->left;
+	struct cs_entry *left = task->has_left && !task->left.is_placed ? &task->left : NULL;
 	struct cs_sighting next_call;
-	size_t visible, end;
+	size_t visible;
 	int err;
 
-	if (task->has_left && !(may_be_reborn(left, addr) && pass_next(place, task, is_rebirth))) {
+	if (left && !(may_be_reborn(left, addr) && pass_next(place, task, is_rebirth))) {
 		if (left->number == NR_PRCTL)
 			pass_next(place, task, is_rename);
 		else if (place->may_have_moved)
 			follow_migration(place, task, addr);
 	}
+	if (left)
+		left->is_placed = true;
 
 	visible = next_visible(place, task);
 	if (visible >= place->latest)
 		return 0;
-	if (task->has_left && made_replacement(place, task, visible) &&
+	if (left && made_replacement(place, task, visible) &&
 	    departure(place, task, visible) == visible)
 		pass(place, visible);
-	else if (task->has_left && left->is_syscall &&
-		 (left->number < 0 || left->number == NR_MMAP))
+	else if (left && left->is_syscall && (left->number < 0 || left->number == NR_MMAP))
 		task->suspect_calls++;
 
-	/* A thread makes its records in system calls. With none to come, they have all been made. */
 	err = cs_decoder__look_ahead(decoder, CS_LANDMARK_CALL, &next_call);
-	if (err)
-		return err;
-	if (!next_call.found) {
-		end = departure(place, task, place->latest);
-		for_each_ahead(index, &task->changes, visible, end)
-			pass(place, *index);
-		place->in_doubt = visible < end && task->suspect_calls > 1 &&
-				  !is_rebirth(event_at(place, visible));
-	}
-	return 0;
+	if (!err && !next_call.found)
+		pass_the_rest(place, task, visible, addr);
+	return err;
 }
 
 void cs_order__maps(struct cs_place *place, pid_t pid, pid_t tid, u64 addr)

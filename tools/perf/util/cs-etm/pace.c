@@ -142,7 +142,7 @@ int cs_pace__date_restart(struct cs_stream *stream)
 int cs_pace__place_by_order(struct cs_stream *stream, const struct cs_runner *next)
 {
 	struct cs_place place = place_of(stream);
-	bool same_thread = next->tid == stream->flow.runner.tid;
+	bool same_thread = stream->chunk_has_run && next->tid == stream->flow.runner.tid;
 	bool by_time = stream->dated && place.sideband->has_times;
 	bool to_user = !next->el || stream->event.addr < stream->stage->world.kernel_floor;
 	int err = 0;

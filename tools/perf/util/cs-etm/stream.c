@@ -39,6 +39,14 @@ void cs_stream__delete(struct cs_stream *stream)
 	free(stream);
 }
 
+/* Sample the last branch before its target is decoded, but not before that is mapped. */
+static int arrive(struct cs_stream *stream)
+{
+	if (!stream->flow.edge.is_exception)
+		cs_space__resolve(stream->decoder->space, stream->event.addr, /*can_wait=*/false);
+	return cs_flow__arrive(&stream->flow, stream->event.addr);
+}
+
 static int handle_timestamp(struct cs_stream *stream)
 {
 	u64 stamp = cs_pace__convert(stream, stream->event.value);
@@ -58,7 +66,7 @@ static int handle_timestamp(struct cs_stream *stream)
 		return 0;
 	}
 	if (stream->flow.every_branch)
-		err = cs_flow__arrive(&stream->flow, stream->event.addr);
+		err = arrive(stream);
 	cs_pace__set_stamp(stream, stamp);
 	return err;
 }
@@ -88,9 +96,10 @@ static int handle_resume(struct cs_stream *stream)
 	int err = 0;
 
 	*next = next_runner(stream);
-	/* A return is delivered later, since its target may be in maps that are yet to come. */
-	if (!flow->in_gap && stream->event.addr && !cs_flow__is_returning(flow))
-		err = cs_flow__arrive(flow, stream->event.addr);
+	/* If it can, the last branch waits for the code that it leads to, whose maps may be to come. */
+	if (!flow->in_gap && stream->event.addr && !cs_flow__is_returning(flow) &&
+	    (stream->held_stamp || next->tid != flow->runner.tid))
+		err = arrive(stream);
 	if (!err && flow->in_gap)
 		err = cs_pace__date_restart(stream);
 	else if (stream->held_stamp)
@@ -116,6 +125,7 @@ static int enter(struct cs_stream *stream)
 		return err;
 
 	cs_flow__switch(&stream->flow, &stream->next);
+	stream->chunk_has_run = true;
 	stream->flow.phase = stream->chunk->per_thread ? &stream->next.task->phase : &stream->phase;
 	stream->state = CS_STREAM_DECODE;
 	return cs_gaps__report_held(stream);
@@ -127,7 +137,7 @@ static int open_chunk(struct cs_stream *stream)
 
 	stream->progress.stamp = stream->held_stamp = 0;
 	stream->progress.latest = chunk->latest;
-	stream->dated = false;
+	stream->dated = stream->chunk_has_run = false;
 	stream->held_error = chunk->lost_before ? CS_ERROR_LOST : CS_ERROR_NONE;
 	stream->flow.in_transaction = false;
 	stream->state = CS_STREAM_DECODE;

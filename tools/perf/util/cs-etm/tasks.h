@@ -18,7 +18,9 @@ struct cs_indexes {
 struct cs_entry {
 	/* The preferred return address. */
 	u64 addr;
-	bool is_syscall;
+	bool is_syscall, is_fault;
+	/* order.c has drawn its conclusions from the return. */
+	bool is_placed;
 	/* The sideband shows that the thread has been born or become another program in it. */
 	bool is_reborn;
 	/* Its handler was traced, and has a frame on the thread stack. */
@@ -41,18 +43,20 @@ struct cs_task {
 	struct cs_space *space;
 
 	/* For order.c: the first visible one of @changes from @visible_from on, and calls since. */
-	const u32 *visible_from;
+	const u32 *visible_from, *visible_maps;
 	size_t visible;
 	unsigned int suspect_calls;
 
 	/* How it last left user space, if it has not returned. */
 	struct cs_entry left;
 	bool has_left;
+	/* Any of its trace has been decoded since the thread ID was last given out. */
+	bool has_run;
 	/* Exceptions taken in the kernel, oldest first. */
 	struct cs_entry nesting[CS_MAX_NESTING];
 	unsigned int depth;
 	/* Where signal handlers have interrupted it, oldest first. */
-	u64 signals[CS_MAX_SIGNALS];
+	struct cs_entry signals[CS_MAX_SIGNALS];
 	unsigned int nr_signals;
 	/* Instructions since its last instruction sample, in a per-thread recording. */
 	u64 phase;
@@ -85,7 +89,8 @@ static inline bool cs_indexes__holds(const struct cs_indexes *indexes, const u32
 /* Is returning to @addr going on from @entry: to it, past an emulated instruction, or to restart? */
 static inline bool cs_entry__resumes_at(const struct cs_entry *entry, u64 addr)
 {
-	return addr - entry->addr + 4 <= 8;
+	return addr == entry->addr || (entry->is_fault && addr - entry->addr <= 4) ||
+	       (entry->is_syscall && entry->addr - addr <= 4);
 }
 
 #endif /* __CS_ETM_TASKS_H */

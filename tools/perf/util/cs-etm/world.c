@@ -4,6 +4,7 @@
 #include "util/machine.h"
 #include "util/maps.h"
 #include "util/session.h"
+#include "util/symbol.h"
 #include "util/thread.h"
 #include <perf/event.h>
 
@@ -88,8 +89,10 @@ static void note_rebirth(struct cs_world *world, pid_t pid, pid_t tid, bool is_e
 		maps__remove_maps(thread__maps(thread), any_map, NULL);
 	if (task) {
 		task->pid = pid;
-		if (!is_exec)
+		if (!is_exec) {
 			cs_calls__forget(task, NULL);
+			task->has_run = false;
+		}
 		/* The system call goes on in the kernel, and has yet to return. */
 		if (!task->has_left)
 			task->left = (struct cs_entry){ .is_syscall = true, .number = -1 };
@@ -209,6 +212,8 @@ int cs_world__map(struct cs_world *world, const struct cs_runner *runner, struct
 
 	machine = machines__find_guest(&world->sideband->session->machines,
 				       DEFAULT_GUEST_KERNEL_ID);
+	if (machine && !machine__kernel_map(machine) && symbol_conf.default_guest_vmlinux_name)
+		machine__create_kernel_maps(machine);
 	thread = machine ? machine__idle_thread(machine) : NULL;
 	if (!thread)
 		return -ENOENT;

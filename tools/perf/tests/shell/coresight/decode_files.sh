@@ -185,6 +185,8 @@ for format in "" pipe; do
 	with_sample "--no-itrace on damaged trace: ${format:-file}" "$format"
 	overwrite $(($(offset_of '\x00{11}\x80') + 12)) '\x00\x55'
 	expect --itrace=i1i -F ip <<<1000
+	# OpenCSD passes over whatever comes before the trace info.
+	expect_from on_data script --itrace=i1i -F ip <<<1000
 	expect_message "Bad packet"
 	expect_samples_alone
 

@@ -174,7 +174,8 @@ trace 1 cid 101 start main+10 ts 200 E
 trace 0 cid 100 start leaf ts 300 E
 350 100 aux
 END
-expect_gaps "" "$first" 3 "$second" "$third"
+# OpenCSD tells of a bad packet only when it reads the next, and here there is none.
+engines=native expect_gaps "" "$first" 3 "$second" "$third"
 
 # OpenCSD does not check the image.
 traced "an unconditional branch is not taken" start main+8 EN start leaf E

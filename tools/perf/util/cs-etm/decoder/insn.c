@@ -54,7 +54,9 @@ static const struct encoding a64[] = {
 	{ 0xffffffe0, 0xd5233060, CS_INSN_BARRIER, NO_TARGET, false }, /* TSTART */
 	{ 0xffffffdf, 0xd503205f, CS_INSN_WAIT, NO_TARGET, false },    /* WFE, WFI */
 	{ 0xffffffc0, 0xd5031000, CS_INSN_WAIT, NO_TARGET, false },    /* WFET, WFIT */
-	{ 0xffe0001f, 0xd4000001, CS_INSN_SVC, NO_TARGET, false },     {},
+	{ 0xffe0001f, 0xd4000001, CS_INSN_SVC, NO_TARGET, false },     /* SVC */
+	{ 0xffe0001e, 0xd4000002, CS_INSN_HVC, NO_TARGET, false },     /* HVC, SMC */
+	{},
 };
 
 static const struct encoding a32[] = {
@@ -64,9 +66,9 @@ static const struct encoding a32[] = {
 	{ 0xfffffff0, 0xf57ff060, CS_INSN_BARRIER, NO_TARGET, false }, /* ISB */
 	{ 0xf0000000, 0xf0000000, CS_INSN_PLAIN, NO_TARGET, false },
 	/* The rest, whose condition is in the top four bits. */
-	{ 0x0f000000, 0x0a000000, CS_INSN_JUMP, A32_IMM24, false }, /* B */
-	{ 0x0f000000, 0x0b000000, CS_INSN_CALL, A32_IMM24, false }, /* BL */
-	{ 0x0f000000, 0x0f000000, CS_INSN_SVC, NO_TARGET, false },
+	{ 0x0f000000, 0x0a000000, CS_INSN_JUMP, A32_IMM24, false },    /* B */
+	{ 0x0f000000, 0x0b000000, CS_INSN_CALL, A32_IMM24, false },    /* BL */
+	{ 0x0f000000, 0x0f000000, CS_INSN_SVC, NO_TARGET, false },     /* SVC */
 	{ 0x0fffffff, 0x012fff1e, CS_INSN_RETURN, INDIRECT, false },   /* BX LR */
 	{ 0x0ff000f0, 0x01200030, CS_INSN_CALL, INDIRECT, false },     /* BLX Rm */
 	{ 0x0ff000f0, 0x01200010, CS_INSN_JUMP, INDIRECT, false },     /* BX */
@@ -91,7 +93,7 @@ static const struct encoding a32[] = {
 };
 
 static const struct encoding t16[] = {
-	{ 0xff00, 0xdf00, CS_INSN_SVC, NO_TARGET, false },
+	{ 0xff00, 0xdf00, CS_INSN_SVC, NO_TARGET, false },   /* SVC */
 	{ 0xff00, 0xde00, CS_INSN_PLAIN, NO_TARGET, false }, /* UDF */
 	{ 0xf000, 0xd000, CS_INSN_JUMP, T16_IMM8, true },    /* B<c> */
 	{ 0xf800, 0xe000, CS_INSN_JUMP, T16_IMM11, false },  /* B */

@@ -16,6 +16,7 @@ enum cs_insn_kind {
 	/* These take no atom. */
 	CS_INSN_PLAIN,
 	CS_INSN_SVC,
+	CS_INSN_HVC, /* or SMC, and only in A64 */
 	CS_INSN_UNDEFINED,
 	/* This takes an atom only where cs_config__traces_waits(). */
 	CS_INSN_WAIT,

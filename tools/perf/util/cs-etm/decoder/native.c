@@ -72,11 +72,12 @@ static int follow_flow(struct native *d, struct cs_element *element)
 }
 
 /* Step over the next piece of the straight-line code from the PC to @end. */
-static int walk_towards(struct native *d, u64 end)
+static int walk_towards(struct native *d, u64 end, enum cs_exception kind)
 {
 	const struct cs_mapping *mapping;
 	struct cs_block *block;
 	u64 ip = current_ip(d);
+	bool lacks_call;
 	int ret;
 
 	if (end < ip)
@@ -87,7 +88,11 @@ static int walk_towards(struct native *d, u64 end)
 		ret = cs_walk__find_block(d, end - ip, &mapping, &block);
 	if (ret != GO_ON)
 		return ret;
-	if (block->takes_atom || block->last.kind == CS_INSN_UNDEFINED)
+
+	lacks_call = kind == CS_EXCEPTION_CALL && ip + block->size == end &&
+		     block->isa == CS_ISA_A64 && block->last.kind != CS_INSN_SVC &&
+		     block->last.kind != CS_INSN_HVC;
+	if (block->takes_atom || block->last.kind == CS_INSN_UNDEFINED || lacks_call)
 		return gap(d, CS_GAP_MISMATCH, ip + block->size - block->last.size);
 
 	cs_walk__block(d, block, false);
@@ -112,7 +117,7 @@ static int follow_exception(struct native *d, struct cs_element *element)
 		return GO_ON;
 	}
 	if (current_ip(d) != addr)
-		return walk_towards(d, addr);
+		return walk_towards(d, addr, kind);
 
 	/* The caller will want the instruction there, and this is the time to wait for it. */
 	ret = cs_walk__find_mapping(d, &mapping);
