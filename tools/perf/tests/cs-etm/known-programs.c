@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perf test -w cs_etm_known PROGRAM [ARG...]: small programs whose flow is known beforehand, for
+ * the tests that record. They mark their way with calls to the step_*() functions.
+ */
+#include "suites.h"
+#include <dlfcn.h>
+#include <err.h>
+#include <fcntl.h>
+#include <linux/compiler.h>
+#include <linux/kernel.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define TICKS_TO_SPIN 5
+
+/* Each stores a number of its own, or the compiler would fold them into one. */
+static __thread int last_step;
+
+#define DEFINE_STEP(name, number)              \
+	static noinline void step_##name(void) \
+	{                                      \
+		WRITE_ONCE(last_step, number); \
+	}
+
+DEFINE_STEP(first, 1)
+DEFINE_STEP(left, 2)
+DEFINE_STEP(right, 3)
+DEFINE_STEP(last, 4)
+
+static noinline void step_both(void)
+{
+	step_left();
+	step_right();
+	barrier(); /* no tail call */
+}
+
+static void must(bool succeeded, const char *what)
+{
+	if (!succeeded)
+		err(1, "%s", what);
+}
+
+static int number(const char *text)
+{
+	char *end;
+	long value = strtol(text, &end, 10);
+
+	if (end == text || *end || value < 0 || value != (int)value)
+		errx(1, "%s is not a count", text);
+	return value;
+}
+
+static void name_thread(const char *name)
+{
+	must(!prctl(PR_SET_NAME, name), "prctl");
+}
+
+static void known_calls(const char **args)
+{
+	step_first();
+	for (int laps = number(args[0]); laps; laps--)
+		step_both();
+	step_last();
+}
+
+/* Each turn begins with a byte from the other process, and ends with one to it. */
+static void take_turns(const char *name, void (*step)(void), int turns, int in, int out)
+{
+	char baton;
+
+	name_thread(name);
+	while (turns--) {
+		must(read(in, &baton, 1) == 1, "read");
+		step();
+		must(write(out, &baton, 1) == 1, "write");
+	}
+}
+
+static void known_alternate(const char **args)
+{
+	int turns = number(args[0]), to_left[2], to_right[2], status;
+	pid_t child;
+
+	must(!pipe(to_left) && !pipe(to_right) && write(to_left[1], "", 1) == 1, "pipe");
+	child = fork();
+	must(child >= 0, "fork");
+	if (!child) {
+		take_turns("right", step_right, turns, to_right[0], to_left[1]);
+		_exit(0);
+	}
+	take_turns("left", step_left, turns, to_left[0], to_right[1]);
+	must(waitpid(child, &status, 0) == child && !status, "child");
+}
+
+static void known_migrate(const char **cpus)
+{
+	for (; *cpus; cpus++) {
+		cpu_set_t set;
+
+		CPU_ZERO(&set);
+		CPU_SET(number(*cpus), &set);
+		must(!sched_setaffinity(0, sizeof(set), &set), *cpus);
+		step_left();
+	}
+}
+
+static pthread_barrier_t all_named;
+
+static void *count_to_name(void *name)
+{
+	name_thread(name);
+	pthread_barrier_wait(&all_named);
+	for (int steps = number(name); steps; steps--)
+		step_left();
+	return NULL;
+}
+
+static void known_threads(const char **counts)
+{
+	pthread_t threads[16];
+	size_t nr = 0;
+
+	while (counts[nr])
+		nr++;
+	if (nr > ARRAY_SIZE(threads))
+		errx(1, "too many threads");
+
+	must(!pthread_barrier_init(&all_named, NULL, nr), "barrier");
+	for (size_t i = 0; i < nr; i++)
+		must(!pthread_create(&threads[i], NULL, count_to_name, (void *)counts[i]),
+		     "thread");
+	for (size_t i = 0; i < nr; i++)
+		must(!pthread_join(threads[i], NULL), "join");
+}
+
+static void known_exec(const char **command)
+{
+	name_thread("before");
+	step_first();
+	execvp(command[0], (char **)command);
+	err(1, "%s", command[0]);
+}
+
+/* Prints where each is loaded. They are perf's dlfilters, which are at hand wherever perf is. */
+static void known_dlopen(const char **paths)
+{
+	for (; *paths; paths++) {
+		void *library = dlopen(*paths, RTLD_LAZY);
+		const char *(*describe)(const char **details);
+		const char *details;
+		Dl_info info;
+
+		describe = library ? dlsym(library, "filter_description") : NULL;
+		if (!describe || !dladdr(describe, &info))
+			errx(1, "%s", dlerror());
+		describe(&details);
+		printf("%p\n", info.dli_fbase);
+		dlclose(library);
+	}
+}
+
+static void read_into(const char *path, char *buffer, size_t size)
+{
+	int fd = open(path, O_RDONLY);
+
+	must(fd >= 0 && read(fd, buffer, size) > 0, path);
+	close(fd);
+}
+
+static void known_read(const char **args)
+{
+	char buffer[64];
+
+	step_first();
+	read_into(args[0], buffer, sizeof(buffer));
+	step_last();
+}
+
+#ifdef __aarch64__
+/* It sleeps, so a trace of this thread has a gap between the call and its return. */
+static noinline void raise_syscall(void)
+{
+	static const struct timespec nap = { .tv_nsec = 20 * 1000 * 1000 };
+
+	asm volatile("mov x0, %0; mov x1, #0; mov x8, %1; svc #0"
+		     :
+		     : "r"(&nap), "i"(SYS_nanosleep)
+		     : "x0", "x1", "x8", "memory");
+}
+
+static noinline void raise_fault(char *untouched)
+{
+	WRITE_ONCE(*untouched, 1);
+}
+
+static noinline void raise_mrs(void)
+{
+	asm volatile("mrs x0, midr_el1" : : : "x0");
+}
+
+/* Slow instructions and no branches: time passes, and makes little trace. */
+static noinline void raise_interrupt(void)
+{
+	asm volatile("mov x0, #-1; mov x1, #1; .rept 2000; udiv x0, x0, x1; .endr"
+		     :
+		     :
+		     : "x0", "x1");
+}
+
+static long time_of_last_tick(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return now.tv_nsec;
+}
+
+static void known_exceptions(const char **args __maybe_unused)
+{
+	size_t page = getpagesize();
+	char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			   0);
+
+	must(pages != MAP_FAILED, "mmap");
+	step_first();
+	raise_syscall();
+	raise_fault(pages);
+	raise_mrs();
+	/* The kernel faults as it fills the page: an exception within an exception. */
+	read_into("/dev/zero", pages + page, 1);
+	for (int tick = 0; tick < TICKS_TO_SPIN; tick++)
+		for (long then = time_of_last_tick(); then == time_of_last_tick();)
+			raise_interrupt();
+	step_last();
+}
+#endif
+
+static const struct {
+	const char *name;
+	void (*run)(const char **args);
+	const char *args, *summary;
+} programs[] = {
+	{ "calls", known_calls, "LAPS", "first, then both, left and right each lap, then last" },
+	{ "alternate", known_alternate, "TURNS", "two processes step left and right in turn" },
+	{ "migrate", known_migrate, "CPU...", "a step on each CPU" },
+	{ "threads", known_threads, "COUNT...", "threads so named, that take so many steps" },
+	{ "exec", known_exec, "COMMAND...", "a step, then the command" },
+	{ "dlopen", known_dlopen, "DLFILTER...", "load, call and unload each" },
+	{ "read", known_read, "FILE", "read it between two steps" },
+#ifdef __aarch64__
+	{ "exceptions", known_exceptions, "", "each kind of exception, between two steps" },
+#endif
+};
+
+static int cs_etm_known(int argc, const char **argv)
+{
+	for (size_t i = 0; argc && i < ARRAY_SIZE(programs); i++) {
+		if (!strcmp(argv[0], programs[i].name) && (argc > 1) == !!*programs[i].args) {
+			programs[i].run(argv + 1);
+			return 0;
+		}
+	}
+
+	fputs("Usage: perf test -w cs_etm_known PROGRAM [ARG...]\n", stderr);
+	for (size_t i = 0; i < ARRAY_SIZE(programs); i++)
+		fprintf(stderr, "  %-10s %-12s %s\n", programs[i].name, programs[i].args,
+			programs[i].summary);
+	return 1;
+}
+
+DEFINE_WORKLOAD(cs_etm_known);

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The scratch directory, the checks and the verdict of every CoreSight shell test.
+
+set -u -o pipefail
+
+work=$(mktemp -d "${TMPDIR:-/tmp}/perf-cs-etm.XXXXXX") || exit 1
+# shellcheck disable=SC2034 # for the libraries that source this one
+data=$work/perf.data
+checks=0 failures=0 title=${0##*/}
+
+# A test passes only if it checked something, and nothing went wrong on the way.
+finish()
+{
+	local status=$?
+
+	rm -rf "$work"
+	exit $((status || failures || !checks))
+}
+trap finish EXIT
+trap 'exit 1' INT TERM
+
+export PERF_CONFIG=$work/config PERF_BUILDID_DIR=$work/build-ids PERF_PAGER=cat LC_ALL=C
+touch "$PERF_CONFIG"
+
+fail()
+{
+	echo "FAILED: $title: $*"
+	failures=$((failures + 1))
+}
+
+squeeze()
+{
+	awk 'NF { $1 = $1; print }'
+}
+
+# expect_from COMMAND... <LINES: the command succeeds and prints the lines, but for spacing.
+expect_from()
+{
+	checks=$((checks + 1))
+	squeeze >"$work/expected"
+	if ! "$@" </dev/null 2>"$work/stderr" | squeeze >"$work/found"; then
+		fail "$* failed: $(<"$work/stderr")"
+	elif ! diff -u "$work/expected" "$work/found" >"$work/diff"; then
+		fail "$*"
+		tail -n +3 "$work/diff" | head -n 60
+	fi
+}
+
+with_engine()
+{
+	printf '[cs-etm]\ndecoder = %s\n' "$1" >"$work/$1.config"
+	PERF_CONFIG=$work/$1.config "${@:2}"
+}
+
+# expect_message PATTERN: the last command printed this on standard error.
+expect_message()
+{
+	checks=$((checks + 1))
+	grep -Eq -- "$1" "$work/stderr" || fail "no \"$1\" in: $(<"$work/stderr")"
+}
+
+expect_no_message()
+{
+	checks=$((checks + 1))
+	[[ ! -s $work/stderr ]] || fail "unexpected message: $(<"$work/stderr")"
+}
+
+# expect_refusal PATTERN COMMAND...: it fails with this message, and not by a signal or a hang.
+expect_refusal()
+{
+	local status=0
+
+	"${@:2}" </dev/null >/dev/null 2>"$work/stderr" || status=$?
+	((status && (status < 124 || status > 192))) || fail "${*:2} ended with status $status"
+	expect_message "$1"
+}
