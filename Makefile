@@ -28,6 +28,15 @@ stock:
 sanitize: all
 	@$(locked) scripts/build-sanitized
 
+board: board-packages
+	@$(locked) 'scripts/get-base; scripts/assemble-tree; scripts/board-setup ours'
+
+board-stock: board-packages
+	@$(locked) 'scripts/get-base; scripts/assemble-tree; scripts/board-setup stock'
+
+board-packages:
+	@$(locked) 'scripts/install-packages build; scripts/install-packages board'
+
 demo: all
 	@PATH=$(BUILD):"$$PATH" scripts/demo
 
@@ -50,7 +59,8 @@ bench: all stock
 	@scripts/bench $(JOBS:%=--job %) $(INPUTS)
 
 clean:
-	@$(locked) 'cd $(BUILD); rm -rf base linux obj stock sanitize libexec share tmp.* \
+	@$(locked) 'cd $(BUILD); rm -rf base linux obj stock sanitize board libexec share tmp.* \
 		perf python compile_commands.json .base .linux .perf'
 
 .PHONY: all stock sanitize demo test check lint format linters bench clean
+.PHONY: board board-stock board-packages

@@ -24,3 +24,7 @@ endif
 all: $(OUTPUT)link-perf
 $(OUTPUT)link-perf: FORCE
 	@$(file >$@,$(CC) $(CFLAGS) $(LDFLAGS) "$$@" $(PERF_IN) $(LIBS))
+
+# All but the Python module, which setuptools can build only for the Python that it runs on.
+programs: $(ALL_PROGRAMS)
+.PHONY: programs
