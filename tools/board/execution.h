@@ -59,6 +59,9 @@ enum observer_slot {
 void execution__observe(unsigned int cpu, enum observer_slot slot, const struct observer *observer,
 			void *opaque);
 
+/* Tell this observer no more until the block of the next ERET, where it starts afresh. */
+void execution__skip_to_eret(unsigned int cpu, enum observer_slot slot);
+
 /* The instructions in the blocks that @cpu has begun while observed: the model's clock cycles. */
 uint64_t execution__cycles(unsigned int cpu);
 
