@@ -43,10 +43,10 @@ demo: all
 test: all
 	@scripts/check quick '$(T)'
 
-check: sanitize linters
+check: sanitize board linters
 	@scripts/check all
 
-lint: all linters
+lint: all linters plugin-headers
 	@scripts/lint
 
 format: linters
@@ -54,6 +54,10 @@ format: linters
 
 linters:
 	@$(locked) 'scripts/install-packages lint'
+
+# clang-tidy reads the plugin's headers.
+plugin-headers: board-packages
+	@$(locked) 'scripts/board-fetch include'
 
 bench: all stock
 	@scripts/bench $(JOBS:%=--job %) $(INPUTS)
@@ -63,4 +67,4 @@ clean:
 		perf python compile_commands.json .base .linux .perf'
 
 .PHONY: all stock sanitize demo test check lint format linters bench clean
-.PHONY: board board-stock board-packages
+.PHONY: board board-stock board-packages plugin-headers

@@ -13,7 +13,8 @@ from .options import Options
 
 QEMU = [str(BOARD / 'qemu/run'), 'qemu-system-aarch64', '-L', str(BOARD / 'qemu/usr/share/qemu'),
         '-nodefaults', '-no-user-config', '-display', 'none', '-nic', 'none', '-no-reboot']
-CPU = 'max,pauth-impdef=on,sve=off,sme=off'
+# The models with pointer authentication take a sixth longer to boot.
+CPU = 'neoverse-n1'
 RAM_MB = 2048
 # The top of RAM is hidden from the kernel, and holds the registers of the ETMs and ETRs.
 DEVICE_MB = 16
@@ -60,8 +61,6 @@ def kernel_arguments(options: Options) -> str:
 
 
 def plugin(options: Options, ram: int) -> list[str]:
-    if not (BOARD / 'plugin.so').exists():
-        return []
     truth = f',truth={escape(options.truth)}' if options.truth else ''
     return ['-plugin', f'file={escape(BOARD / "plugin.so")},ram={fd_path(ram)},'
             f'trace={options.trace},sink={options.sink}{truth}']

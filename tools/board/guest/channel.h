@@ -18,13 +18,13 @@ enum message_type {
 	MSG_STDOUT,
 	MSG_STDERR,
 	MSG_ALIVE,
-	MSG_TAKEN, /* A number: the bytes of MSG_STDIN that have been passed on */
+	MSG_TAKEN,  /* A number: the bytes of MSG_STDIN that have been passed on */
 	MSG_EXITED, /* A number: the wait status */
 
 	/* From the host */
-	MSG_RUN, /* Strings: the directory, TERM (empty for no terminal), the arguments */
-	MSG_STDIN, /* Only when all before it was taken. An empty one is the end */
-	MSG_CLOSE, /* A number: MSG_STDOUT or MSG_STDERR, which nobody reads any more */
+	MSG_RUN,    /* Strings: the directory, TERM (empty for no terminal), the arguments */
+	MSG_STDIN,  /* Only when all before it was taken. An empty one is the end */
+	MSG_CLOSE,  /* A number: MSG_STDOUT or MSG_STDERR, which nobody reads any more */
 	MSG_SIGNAL, /* A number */
 	MSG_RESIZE, /* A struct winsize */
 	MSG_POWER_OFF,

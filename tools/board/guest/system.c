@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 /* The largest message that the virtio transport takes. */
-#define OPTIONS_9P "trans=virtio,version=9p2000.L,msize=512000,access=any,"
-#define HOST_ROOT "/run/board/root"
+#define OPTIONS_9P   "trans=virtio,version=9p2000.L,msize=512000,access=any,"
+#define HOST_ROOT    "/run/board/root"
 #define VIRTUAL_TIME "/run/board/ts_source"
 
 static void mount_at(const char *source, const char *path, const char *type, unsigned long flags,
