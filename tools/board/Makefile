@@ -10,7 +10,7 @@ CFLAGS ?= -O2 -g
 flags := $(CFLAGS) -std=gnu11 -Wall -Wextra -Werror -fPIC -fvisibility=hidden -flto
 includes := -isystem $(QEMU_INCLUDE) $(shell pkg-config --cflags glib-2.0)
 parts := plugin qemu-internals execution component trace-unit tracer filter truth
-parts += etr trbe page-table etm etm-packets formatter bytes
+parts += etr trbe brbe pmu page-table etm etm-packets formatter bytes
 objects := $(parts:%=$(O)/%.o)
 
 # A QEMU that is running keeps the old file.

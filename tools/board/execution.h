@@ -49,6 +49,8 @@ struct observer {
 enum observer_slot {
 	OBSERVER_TRACE,
 	OBSERVER_BRBE,
+	/* After the buffer, which so records the branch at which a counter overflows. */
+	OBSERVER_PMU,
 	NR_OBSERVERS,
 };
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The plugin's entry points: its options, and which devices each CPU gets. */
+#include "brbe.h"
 #include "etr.h"
+#include "pmu.h"
 #include "qemu-internals.h"
 #include "trace-unit.h"
 #include "trbe.h"
@@ -28,6 +30,8 @@ static void add_cpu(qemu_plugin_id_t id G_GNUC_UNUSED, unsigned int cpu)
 	if (ete) {
 		tracer = trace_unit__new_ete(cpu);
 		tracer->sink = trbe__new(tracer);
+		pmu__create(cpu);
+		brbe__create(cpu);
 		return;
 	}
 

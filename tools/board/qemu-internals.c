@@ -112,6 +112,7 @@ static const struct {
 	{ TTBR1_ELx(2), "TTBR1_EL2", NULL },
 	{ TCR_ELx(1), "TCR_EL1", NULL },
 	{ TCR_ELx(2), "TCR_EL2", NULL },
+	{ HCR_EL2, "HCR_EL2", NULL },
 	{ ID_AA64DFR0_EL1, "ID_AA64DFR0_EL1", NULL },
 };
 

@@ -26,6 +26,8 @@
 #define VBAR_ELx(el)		  BANKED(el, 12, 0, 0)
 #define CONTEXTIDR_ELx(el)	  BANKED(el, 13, 0, 1)
 
+#define HCR_EL2 SYSREG(3, 4, 1, 1, 0)
+
 /* The callbacks run on the CPU's own thread, with no lock held. EL0 has no access. */
 struct sysreg_ops {
 	/* Without one of them, that access is undefined. A system instruction is a write. */
