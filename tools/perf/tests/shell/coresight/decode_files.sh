@@ -139,8 +139,9 @@ expect_any_cut()
 	size=$(stat -c %s "$data")
 	for length in $(seq 0 "${PERF_TEST_CS_ETM_CUT_STEP:-13}" $((size - 1))) "$size"; do
 		head -c "$length" "$data" >"$work/cut"
-		found=$(instructions "$work/cut" 2>"$work/stderr" | squeeze)
+		instructions "$work/cut" >"$work/found" 2>"$work/stderr"
 		status=$?
+		squeeze found <"$work/found"
 		if ((status >= 124 && status <= 192)) || [[ $found && $status != 0 ]]; then
 			fail "status $status at $length of $size bytes: $(<"$work/stderr")"
 			return

@@ -21,7 +21,7 @@ trap finish EXIT
 trap 'exit 1' INT TERM
 
 export PERF_CONFIG=$work/config PERF_BUILDID_DIR=$work/build-ids PERF_PAGER=cat LC_ALL=C
-touch "$PERF_CONFIG"
+: >"$PERF_CONFIG"
 
 fail()
 {
@@ -29,21 +29,34 @@ fail()
 	failures=$((failures + 1))
 }
 
+# squeeze VARIABLE <LINES: sets it to the lines that have words, with one space between them. A
+# process is dear on an emulated machine, so a check that passes starts none but its command.
 squeeze()
 {
-	awk 'NF { $1 = $1; print }'
+	local -n squeezed=$1
+	local words
+
+	squeezed=
+	while read -ra words || ((${#words[@]})); do
+		((!${#words[@]})) || squeezed+=${squeezed:+$'\n'}${words[*]}
+	done
 }
 
 # expect_from COMMAND... <LINES: the command succeeds and prints the lines, but for spacing.
 expect_from()
 {
+	local expected found
+
 	checks=$((checks + 1))
-	squeeze >"$work/expected"
-	if ! "$@" </dev/null 2>"$work/stderr" | squeeze >"$work/found"; then
+	squeeze expected
+	if ! "$@" </dev/null >"$work/found" 2>"$work/stderr"; then
 		fail "$* failed: $(<"$work/stderr")"
-	elif ! diff -u "$work/expected" "$work/found" >"$work/diff"; then
+		return
+	fi
+	squeeze found <"$work/found"
+	if [[ $found != "$expected" ]]; then
 		fail "$*"
-		tail -n +3 "$work/diff" | head -n 60
+		diff -u <(echo "$expected") <(echo "$found") | sed -n 3,62p
 	fi
 }
 
@@ -56,8 +69,13 @@ with_engine()
 # expect_message PATTERN: the last command printed this on standard error.
 expect_message()
 {
+	local line
+
 	checks=$((checks + 1))
-	grep -Eq -- "$1" "$work/stderr" || fail "no \"$1\" in: $(<"$work/stderr")"
+	while IFS= read -r line || [[ $line ]]; do
+		[[ ! $line =~ $1 ]] || return 0
+	done <"$work/stderr"
+	fail "no \"$1\" in: $(<"$work/stderr")"
 }
 
 expect_no_message()

@@ -3,7 +3,7 @@
 # For the CoreSight tests that decode made-up recordings. Documentation/testing.md shows its use.
 
 # shellcheck source=cs_etm_checks.sh
-. "$(dirname "${BASH_SOURCE[0]}")/cs_etm_checks.sh"
+. "${BASH_SOURCE[0]%/*}/cs_etm_checks.sh"
 
 # scenario TITLE <SCENARIO: makes the recording that the next checks read.
 scenario()
@@ -24,7 +24,7 @@ expect()
 {
 	local lines engine
 
-	lines=$(cat)
+	squeeze lines
 	for engine in native opencsd; do
 		expect_from with_engine "$engine" on_data script "$@" <<<"$lines"
 	done
