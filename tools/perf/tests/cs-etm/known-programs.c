@@ -23,13 +23,16 @@
 
 #define TICKS_TO_SPIN 5
 
-/* Each stores a number of its own, or the compiler would fold them into one. */
 static __thread int last_step;
 
-#define DEFINE_STEP(name, number)              \
-	static noinline void step_##name(void) \
-	{                                      \
-		WRITE_ONCE(last_step, number); \
+/*
+ * Each stores a number of its own, or the compiler would fold them into one. They lie apart, as an
+ * address filter also takes in the instruction after its range.
+ */
+#define DEFINE_STEP(name, number)                             \
+	static noinline __aligned(256) void step_##name(void) \
+	{                                                     \
+		WRITE_ONCE(last_step, number);                \
 	}
 
 DEFINE_STEP(first, 1)
@@ -37,11 +40,10 @@ DEFINE_STEP(left, 2)
 DEFINE_STEP(right, 3)
 DEFINE_STEP(last, 4)
 
-static noinline void step_both(void)
+static noinline __aligned(256) void step_both(void)
 {
 	step_left();
 	step_right();
-	barrier(); /* no tail call */
 }
 
 static void must(bool succeeded, const char *what)

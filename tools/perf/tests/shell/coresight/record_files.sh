@@ -1,0 +1,18 @@
+#!/bin/bash
+# CoreSight recording: through a pipe, and compressed (exclusive)
+# SPDX-License-Identifier: GPL-2.0
+# Needs trace hardware.
+
+# shellcheck source=../lib/cs_etm_record.sh
+. "$(dirname "$0")/../lib/cs_etm_record.sh"
+
+piped()
+{
+	record_to - -e cs_etm//u -- calls 1000 | data=- steps STEP
+}
+
+expect_from piped < <(laps 1000)
+
+record "-z" -e cs_etm//u -z -- calls 1000
+expect_that "records are compressed" "$(on_data report --stats | grep -c COMPRESSED) > 0"
+expect_from steps STEP < <(laps 1000)

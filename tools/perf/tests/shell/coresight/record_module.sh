@@ -1,0 +1,38 @@
+#!/bin/bash
+# CoreSight recording: a kernel module (exclusive)
+# SPDX-License-Identifier: GPL-2.0
+# Needs trace hardware.
+
+# shellcheck source=../lib/cs_etm_record.sh
+. "$(dirname "$0")/../lib/cs_etm_record.sh"
+
+need_kcore
+
+# The trace unit's own driver is the one module that is sure to be there, if any is.
+unit=$pmu/cpu${cpus[0]}
+module=$(basename "$(realpath -q "$unit/../driver/module")")
+read -r _ size _ _ _ base _ < <(grep "^$module " /proc/modules) ||
+	skip "the trace unit's driver is not a module"
+
+# Calls and returns to and from the function that shows the file, and any errors. Its own call may
+# go by way of a PLT entry, which has no name.
+crossings()
+{
+	local flags from caller to callee
+
+	on_data script --itrace=be -F flags,ip,addr,sym |
+		grep -E 'trace error|^ *(call|return) .* cpu_show( |$)' |
+		while read -r flags from caller _ to callee; do
+			[[ $caller == cpu_show ]] && address=0x$from || address=0x$to
+			((address - base >= 0 && address - base < size)) || echo "outside $module:"
+			echo "$flags $caller $callee"
+		done | sed -E 's/^(call cpu_show) .*/\1/; s/ (scnprintf|sysfs_emit)/ FORMAT/'
+}
+
+record "reading its sysfs file" -e cs_etm//uk --per-thread --kcore -- read "$unit/cpu"
+expect_from crossings <<END
+call dev_attr_show cpu_show
+call cpu_show
+return FORMAT cpu_show
+return cpu_show dev_attr_show
+END
