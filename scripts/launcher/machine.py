@@ -60,9 +60,9 @@ def kernel_arguments(options: Options) -> str:
     ])
 
 
-def plugin(options: Options, ram: int) -> list[str]:
+def plugin(options: Options) -> list[str]:
     truth = f',truth={escape(options.truth)}' if options.truth else ''
-    return ['-plugin', f'file={escape(BOARD / "plugin.so")},ram={fd_path(ram)},'
+    return ['-plugin', f'file={escape(BOARD / "plugin.so")},'
             f'trace={options.trace},sink={options.sink}{truth}']
 
 
@@ -86,16 +86,11 @@ def as_root() -> list[str]:
 class Machine:
     def __init__(self, options: Options, directory: Path) -> None:
         tree = memory_file('dtb', devicetree.extend(plain_device_tree(options), options))
-        ram = memory_file('ram')
-        os.ftruncate(ram, RAM_MB << 20)
         self.console = memory_file('console')
         self.socket, port = socket.socketpair()
 
         command = [
-            *as_root(), *tied_to_us('KILL'), *QEMU, *hardware(options), *plugin(options, ram),
-            '-object', f'memory-backend-file,id=ram,size={RAM_MB}M,share=on,'
-            f'mem-path={fd_path(ram)}',
-            '-machine', 'memory-backend=ram',
+            *as_root(), *tied_to_us('KILL'), *QEMU, *hardware(options), *plugin(options),
             '-kernel', str(options.kernel or BOARD / 'kernel/Image'),
             '-initrd', str(BOARD / 'initramfs'),
             '-dtb', fd_path(tree),
@@ -111,10 +106,9 @@ class Machine:
         # In a session of its own, so that Ctrl-C is for us to pass on.
         self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL,
                                         stdout=subprocess.DEVNULL, start_new_session=True,
-                                        pass_fds=(tree, ram, self.console, port.fileno()))
+                                        pass_fds=(tree, self.console, port.fileno()))
         port.close()
         os.close(tree)
-        os.close(ram)
 
     def __enter__(self) -> 'Machine':
         return self

@@ -60,7 +60,8 @@ static struct cpu {
 
 static struct qemu_plugin_scoreboard *scoreboard;
 
-#define for_each_slot(slot, c) for (slot = (c)->slots; slot < (c)->slots + NR_OBSERVERS; slot++)
+#define for_each_slot(slot, c) \
+	for ((slot) = (c)->slots; (slot) < (c)->slots + NR_OBSERVERS; (slot)++)
 
 static void set_state(struct cpu *c, struct slot *changed, enum slot_state state)
 {

@@ -59,7 +59,7 @@ static bool parse_option(const char *option)
 			fprintf(stderr, "board: cannot write %s: %s\n", path, strerror(errno));
 			return false;
 		}
-	} else if (!g_str_has_prefix(option, "ram=")) {
+	} else {
 		fprintf(stderr,
 			"board: %s is not trace=etm|ete, sink=shared|per-cpu or truth=FILE\n",
 			option);

@@ -13,10 +13,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* The largest message that the virtio transport takes. */
-#define OPTIONS_9P   "trans=virtio,version=9p2000.L,msize=512000,access=any,"
-#define HOST_ROOT    "/run/board/root"
-#define VIRTUAL_TIME "/run/board/ts_source"
+/*
+ * The size is the largest that the virtio transport takes. With extended attributes, each write
+ * would first ask the host for the file's capabilities.
+ */
+#define OPTIONS_9P "trans=virtio,version=9p2000.L,msize=512000,access=any,noxattr,"
+#define HOST_ROOT  "/run/board/root"
 
 static void mount_at(const char *source, const char *path, const char *type, unsigned long flags,
 		     const char *options)
@@ -78,22 +80,6 @@ static void bind_programs(const char *path)
 	mount_at(path, path + strlen(HOST_ROOT), NULL, MS_BIND, NULL);
 }
 
-/*
- * The board's timestamps are the virtual counter's. Without FEAT_TRF the driver cannot know that,
- * and perf would not use them.
- */
-static void vouch_for_timestamps(const char *ts_source)
-{
-	int fd = open(ts_source, O_RDONLY | O_CLOEXEC);
-	char value[2];
-
-	if (fd < 0 || !read_all(fd, value, sizeof(value)))
-		die("read %s", ts_source);
-	close(fd);
-	if (!memcmp(value, "-1", sizeof(value)))
-		mount_at(VIRTUAL_TIME, ts_source, NULL, MS_BIND, NULL);
-}
-
 void system__start(void)
 {
 	static const char *const programs[] = { "bin", "lib", "libexec", "sbin", "share" };
@@ -106,14 +92,13 @@ void system__start(void)
 		snprintf(path, sizeof(path), HOST_ROOT "/usr/%s", programs[i]);
 		for_each_path(path, bind_programs);
 	}
-	mount_at("build-ids", "/.debug", "9p", 0, OPTIONS_9P "cache=mmap");
+	mount_at("build-ids", "/.debug", "9p", 0, OPTIONS_9P "cache=loose");
 
 	/* A kernel may be built without these. */
 	mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, NULL);
 	mount("debugfs", "/sys/kernel/debug", "debugfs", 0, NULL);
 	mount("configfs", "/sys/kernel/config", "configfs", 0, NULL);
 
-	for_each_path("/sys/bus/coresight/devices/*/ts_source", vouch_for_timestamps);
 	if (sethostname("board", strlen("board")))
 		die("set the host name");
 }
