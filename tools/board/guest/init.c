@@ -4,6 +4,7 @@
 #include "command.h"
 #include "system.h"
 #include "util.h"
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/reboot.h>
@@ -37,6 +38,11 @@ static void run(const struct message *message)
 {
 	char **strings = split_strings(message);
 	char *directory = strings[0], *term = strings[1];
+
+	if (!directory || !term || !strings[2]) {
+		errno = EPROTO;
+		die("find the command");
+	}
 
 	/* The kernel passes PATH on from its command line. */
 	setenv("HOME", "/root", 1);
