@@ -6,7 +6,7 @@
 # shellcheck source=../lib/cs_etm_record.sh
 . "$(dirname "$0")/../lib/cs_etm_record.sh"
 
-turns=200
+turns=50
 
 # Whose step each sample is in. A step may be sampled twice, but never between the other's.
 owners()

@@ -10,4 +10,4 @@ need_id_bits trcidr0 '1 << 7' "cycle counter"
 
 record "a loop of calls" -e cs_etm/cycacc=1/u --per-thread -- calls 1000
 expect_that "cycles are counted" "$(count_packets I_CCNT) > 0"
-expect_from steps STEP < <(laps 1000)
+expect_laps 1000

@@ -8,11 +8,11 @@
 
 piped()
 {
-	record_to - -e cs_etm//u -- calls 1000 | data=- steps STEP
+	record_to - -e cs_etm//u -- calls 1000 | data=- "$@"
 }
 
-expect_from piped < <(laps 1000)
+expect_laps 1000 piped
 
 record "-z" -e cs_etm//u -z -- calls 1000
 expect_that "records are compressed" "$(on_data report --stats | grep -c COMPRESSED) > 0"
-expect_from steps STEP < <(laps 1000)
+expect_laps 1000

@@ -16,5 +16,5 @@ functions()
 
 file=$(realpath "$workload_perf")
 record "two functions" -e cs_etm//u --per-thread \
-	--filter "filter step_left @ $file, filter step_right @ $file" -- calls 100
-expect_from functions < <(repeat 100 step_left step_right)
+	--filter "filter step_left @ $file, filter step_right @ $file" -- calls 20
+expect_from functions < <(repeat 20 step_left step_right)

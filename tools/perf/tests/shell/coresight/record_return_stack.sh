@@ -11,4 +11,4 @@ need_id_bits trcidr0 '1 << 9' "return stack"
 # A lap has three returns, and no other branch that needs an address.
 record "a loop of calls" -e cs_etm/retstack=1/u --per-thread -- calls 1000
 expect_that "most returns have no address" "$(count_packets I_ADDR) < 1000"
-expect_from steps STEP < <(laps 1000)
+expect_laps 1000

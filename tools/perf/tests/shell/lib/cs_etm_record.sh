@@ -96,12 +96,26 @@ repeat()
 	done
 }
 
-# The steps of the program "calls LAPS".
+# The steps of the program "calls", with each run of whole laps as "N laps".
 laps()
 {
-	echo first
-	repeat "$1" both left right
-	echo last
+	steps STEP | awk '
+		function flush() { if (count) print count, "laps"; printf "%s", lap; count = lap = "" }
+		$0 == "both" { if (lap) flush(); lap = "both\n"; next }
+		$0 == "left" && lap == "both\n" { lap = lap "left\n"; next }
+		$0 == "right" && lap == "both\nleft\n" { count++; lap = ""; next }
+		{ flush(); print }
+		END { flush() }'
+}
+
+# expect_laps COUNT [COMMAND...]: the recording has the whole of "calls COUNT".
+expect_laps()
+{
+	expect_from "${@:2}" laps <<-END
+		first
+		$1 laps
+		last
+	END
 }
 
 # expect_that DESCRIPTION ARITHMETIC
