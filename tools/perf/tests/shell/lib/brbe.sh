@@ -45,10 +45,11 @@ record_syscalls()
 
 # read_branches brstack|brstacksym
 # Fills $branches with a line for each: SAMPLE FROM TO TYPE CYCLES, a sample's newest first.
+# A demangled name could have spaces in it.
 branches=$work/branches
 read_branches()
 {
-	perf script -i "$data" "${script_options[@]}" -F "$1" 2>"$work/log" | awk '{
+	perf script -i "$data" "${script_options[@]}" --no-demangle -F "$1" 2>"$work/log" | awk '{
 		for (i = 1; i <= NF; i++) {
 			split($i, part, "/")
 			print NR, part[1], part[2], part[7], part[6]
