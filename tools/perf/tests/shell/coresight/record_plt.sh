@@ -14,5 +14,5 @@ landings()
 		$1 == "call" && sub(/.*@plt/, "", $NF) { print $NF }' | sort -u
 }
 
-record "a program of the system's" -e cs_etm//u --per-thread -- exec bash -c :
+record "a program of the system's" -e cs_etm//u --per-thread -- exec bash /dev/null
 expect_from landings <<<+0x0
