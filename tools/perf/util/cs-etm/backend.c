@@ -207,13 +207,8 @@ static bool evsel_is_auxtrace(struct perf_session *session, struct evsel *evsel)
 	return evsel->core.attr.type == backend_of(session)->metadata.pmu_type;
 }
 
-static int read_config(const char *name, const char *value, void *data)
+static int read_engine(enum cs_engine *engine, const char *value)
 {
-	enum cs_engine *engine = data;
-
-	if (strcmp(name, "cs-etm.decoder") != 0)
-		return 0;
-
 	if (value && !strcmp(value, "native")) {
 		*engine = CS_ENGINE_NATIVE;
 	} else if (value && !strcmp(value, "opencsd")) {
@@ -222,6 +217,22 @@ static int read_config(const char *name, const char *value, void *data)
 		pr_err("cs-etm.decoder must be native or opencsd.\n");
 		return -EINVAL;
 	}
+	return 0;
+}
+
+static int read_config(const char *name, const char *value, void *data)
+{
+	struct cs_backend *backend = data;
+	struct cs_fast_paths *fast = &backend->samples.fast;
+
+	if (!strcmp(name, "cs-etm.decoder"))
+		return read_engine(&backend->stage.engine, value);
+	if (!strcmp(name, "cs-etm.cache"))
+		fast->cache = perf_config_bool(name, value);
+	else if (!strcmp(name, "cs-etm.sum"))
+		fast->sum = perf_config_bool(name, value);
+	else if (!strcmp(name, "cs-etm.skip"))
+		fast->skip = perf_config_bool(name, value);
 	return 0;
 }
 
@@ -269,7 +280,8 @@ static int set_up(struct cs_backend *backend, const struct perf_record_auxtrace_
 		.samples = &backend->samples,
 		.errors = { .session = session, .opts = &backend->opts },
 	};
-	if (perf_config(read_config, &stage->engine))
+	backend->samples.fast = (struct cs_fast_paths){ .cache = true, .sum = true, .skip = true };
+	if (perf_config(read_config, backend))
 		return -EINVAL;
 
 	/* perf inject passes a pipe's headers on without reading them. */

@@ -3,6 +3,7 @@
 #include "util/auxtrace.h"
 #include "util/sample.h"
 #include "util/thread.h"
+#include "util/time-utils.h"
 #include <linux/bitmap.h>
 #include <linux/unaligned.h>
 
@@ -26,8 +27,11 @@ int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
 	/* A CPU that is filtered out is still followed, since threads pass through it. */
 	flow->hidden = opts->cpu_bitmap && (cpu >= MAX_NR_CPUS || !test_bit(cpu, opts->cpu_bitmap));
 	flow->with_stack = opts->thread_stack || opts->callchain;
-	flow->every_branch = flow->with_stack || (opts->branches && !flow->hidden);
 	flow->period = opts->instructions ? max(opts->period, 1ULL) : UINT64_MAX;
+	flow->every_branch = flow->with_stack || (opts->branches && !flow->hidden) ||
+			     !samples->fast.skip;
+	flow->counts_steps = samples->tally.sum && !flow->with_stack && !opts->last_branch &&
+			     !opts->range_num && (flow->every_branch || flow->period == 1);
 	if (opts->calls)
 		flow->branch_filter |= PERF_IP_FLAG_CALL | TRACE_BOUNDS;
 	if (opts->returns)
@@ -67,6 +71,7 @@ static void init_sample(const struct cs_flow *flow, struct perf_sample *sample,
 			const struct cs_runner *runner, const struct cs_edge *edge)
 {
 	perf_sample__init(sample, /*all=*/true);
+	sample->epoch = runner->leader->epoch;
 	sample->ip = edge->from;
 	sample->pid = runner->pid;
 	sample->tid = runner->tid;
@@ -76,6 +81,18 @@ static void init_sample(const struct cs_flow *flow, struct perf_sample *sample,
 	sample->flags = edge->flags;
 	sample->insn_len = edge->insn_len;
 	memcpy(sample->insn, edge->insn, sizeof(edge->insn));
+}
+
+static int deliver(struct cs_flow *flow, const struct cs_synth_event *event,
+		   struct perf_sample *sample)
+{
+	const struct itrace_synth_opts *opts = flow->opts;
+
+	/* The tool could not tell, of samples that come as one. */
+	if (opts->range_num && flow->samples->tally.sum &&
+	    perf_time__ranges_skip_sample(opts->ptime_range, opts->range_num, sample->time))
+		return 0;
+	return cs_samples__deliver(flow->samples, event, sample);
 }
 
 static int sample_branch(struct cs_flow *flow, u64 to)
@@ -101,7 +118,7 @@ static int sample_branch(struct cs_flow *flow, u64 to)
 		one.entry = cs_history__entry(edge->from, to, edge->flags);
 		sample.branch_stack = &one.stack;
 	}
-	return cs_samples__deliver(flow->samples, &flow->samples->branches, &sample);
+	return deliver(flow, &flow->samples->branches, &sample);
 }
 
 static int sample_instruction(struct cs_flow *flow, const struct cs_runner *runner,
@@ -120,7 +137,7 @@ static int sample_instruction(struct cs_flow *flow, const struct cs_runner *runn
 		cs_calls__chain(runner, insn->from, flow->chain, flow->opts->callchain_sz + 1);
 		sample.callchain = flow->chain;
 	}
-	return cs_samples__deliver(flow->samples, &flow->samples->instructions, &sample);
+	return deliver(flow, &flow->samples->instructions, &sample);
 }
 
 static u32 transaction_flag(const struct cs_flow *flow)
@@ -251,30 +268,113 @@ static int walk_block(struct cs_flow *flow, const struct cs_step *step)
 	return err;
 }
 
-/* Pass over the steps that are not the last and are too early for the next sample's history. */
-static void skip_steps(struct cs_flow *flow)
+/* The first step that takes the count of instructions past @insns; failing that, the last. */
+static unsigned int step_beyond(const struct cs_flow *flow, u64 insns)
 {
-	const struct cs_step *steps = flow->steps;
-	u64 wanted = flow->period - *flow->phase;
-	unsigned int low = flow->head, high = flow->tail - 1, branches = 0;
+	unsigned int low = flow->head, high = flow->tail - 1;
 
+	if (low == high || flow->steps[high - 1].insns <= insns)
+		return high;
 	while (low < high) {
 		unsigned int middle = (low + high) / 2;
 
-		if (steps[middle].insns - flow->insns < wanted)
+		if (flow->steps[middle].insns <= insns)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	while (low > flow->head && branches < flow->history.size)
-		branches += steps[--low].branches;
-	if (low == flow->head)
+	return low;
+}
+
+static u64 last_unsampled_insn(const struct cs_flow *flow)
+{
+	return flow->insns + min(flow->period - *flow->phase - 1, UINT64_MAX - flow->insns);
+}
+
+static u64 last_insn_within_horizon(const struct cs_flow *flow)
+{
+	const struct cs_clock *clock = &flow->clock;
+
+	if (clock->time > flow->horizon)
+		return 0;
+	if (clock->limit <= flow->horizon)
+		return UINT64_MAX;
+	return clock->insns + (min(flow->horizon - clock->time, (u64)UINT_MAX) + 1) * INSNS_PER_NS -
+	       1;
+}
+
+/* The steps before @index have been dealt with, up to the branch into that one. */
+static void move_to_step(struct cs_flow *flow, unsigned int index)
+{
+	if (index == flow->head)
 		return;
 
-	*flow->phase += steps[low - 1].insns - flow->insns;
-	flow->insns = steps[low - 1].insns;
-	flow->edge = (struct cs_edge){};
-	flow->head = low;
+	if (flow->period > 1)
+		*flow->phase += flow->steps[index - 1].insns - flow->insns;
+	flow->insns = flow->steps[index - 1].insns;
+	flow->edge = (struct cs_edge){ .from = flow->steps[index].ip };
+	flow->head = index;
+}
+
+/* Pass over the steps before the next sample, noting only the branches that its history needs. */
+static void skip_steps(struct cs_flow *flow)
+{
+	unsigned int end = step_beyond(flow, last_unsampled_insn(flow));
+	unsigned int first = end, branches = 0;
+
+	while (first > flow->head && branches < flow->history.size)
+		branches += flow->steps[--first].branches;
+	cs_history__add_steps(&flow->history, flow->steps + first, end - first,
+			      transaction_flag(flow));
+	move_to_step(flow, end);
+}
+
+static int learn_step(struct cs_flow *flow, const struct cs_step_key *key)
+{
+	struct cs_step *step = &flow->steps[flow->head++];
+	int err;
+
+	cs_tally__begin_step(&flow->samples->tally);
+	do {
+		err = walk_block(flow, step);
+	} while (!err && cs_step__advance(step));
+	if (!err)
+		err = cs_flow__arrive(flow, key->next_ip);
+	return err ?: cs_tally__end_step(&flow->samples->tally, key);
+}
+
+/* Count the steps whose samples are the same each time that they run. */
+static int count_steps(struct cs_flow *flow)
+{
+	const struct cs_runner *runner = &flow->runner;
+	struct cs_tally *tally = &flow->samples->tally;
+	u64 mode = (u64)(runner->el << 2 | runner->guest << 1 | flow->in_transaction) << 32;
+	unsigned int end =
+		step_beyond(flow, min(last_insn_within_horizon(flow),
+				      flow->period > 1 ? last_unsampled_insn(flow) : UINT64_MAX));
+	struct cs_step_key key = {
+		.epoch = runner->leader->epoch,
+		.setting = cs_tally__setting(tally, runner->tid, runner->cpu),
+	};
+
+	for (unsigned int i = flow->head; i < end; i++) {
+		const struct cs_step *step = &flow->steps[i];
+		int err;
+
+		key.ip = step->ip;
+		key.next_ip = step[1].ip;
+		key.block = (uintptr_t)step->block;
+		key.atoms_and_mode = mode | step->atoms;
+		if (likely(cs_tally__repeat_step(tally, &key)))
+			continue;
+
+		move_to_step(flow, i);
+		err = learn_step(flow, &key);
+		if (err)
+			return err;
+	}
+	move_to_step(flow, end);
+	return 0;
 }
 
 int cs_flow__make_room(struct cs_flow *flow)
@@ -290,7 +390,6 @@ int cs_flow__make_room(struct cs_flow *flow)
 
 int cs_flow__drain(struct cs_flow *flow, u64 *until)
 {
-	u64 skip_after = 0;
 	int err = 0;
 
 	while (!err && flow->head < flow->tail) {
@@ -298,13 +397,12 @@ int cs_flow__drain(struct cs_flow *flow, u64 *until)
 
 		/* The branch into the first step may be an exception or a return from one. */
 		err = cs_flow__arrive(flow, step->ip);
-		if (!flow->every_branch && flow->insns >= skip_after) {
+		if (!err && flow->counts_steps)
+			err = count_steps(flow);
+		else if (!flow->every_branch)
 			skip_steps(flow);
-			step = &flow->steps[flow->head];
-			skip_after = flow->insns +
-				     min_t(u64, (flow->period - *flow->phase), INT_MAX);
-		}
 
+		step = &flow->steps[flow->head];
 		do {
 			*until = time_at(flow, flow->insns + step->block->insns);
 			if (*until > flow->horizon)

@@ -35,7 +35,7 @@ struct cs_flow {
 	u64 insns;
 
 	/* Private. */
-	bool hidden, with_stack, every_branch;
+	bool hidden, with_stack, every_branch, counts_steps;
 	u32 branch_filter;
 	u64 period;
 	struct cs_edge edge;

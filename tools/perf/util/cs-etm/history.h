@@ -3,6 +3,7 @@
 #ifndef __CS_ETM_HISTORY_H
 #define __CS_ETM_HISTORY_H
 
+#include "decoder/decoder.h"
 #include "util/branch.h"
 #include "util/event.h"
 #include <errno.h>
@@ -62,6 +63,29 @@ static inline void cs_history__add(struct cs_history *history, u64 from, u64 to,
 	}
 	history->entries[--history->newest] = cs_history__entry(from, to, flags);
 	history->nr += history->nr < history->size;
+}
+
+/* Add the taken branches of @nr steps. There must be a step after them. */
+static inline void cs_history__add_steps(struct cs_history *history, const struct cs_step *steps,
+					 unsigned int nr, u32 flags)
+{
+	struct cs_history local = *history;
+
+	for (unsigned int i = 0; i < nr; i++) {
+		struct cs_step step = steps[i];
+		bool more;
+
+		do {
+			bool taken = cs_step__taken(&step);
+			u64 from = cs_step__last_ip(&step);
+
+			more = cs_step__advance(&step);
+			if (taken)
+				cs_history__add(&local, from, more ? step.ip : steps[i + 1].ip,
+						flags);
+		} while (more);
+	}
+	*history = local;
 }
 
 /* Newest first. It is valid until the next call. */

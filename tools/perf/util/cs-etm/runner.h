@@ -11,7 +11,7 @@ struct thread;
 struct cs_runner {
 	int cpu;
 	pid_t pid, tid;
-	struct cs_task *task;
+	struct cs_task *task, *leader;
 	/* A counted reference. */
 	struct thread *thread;
 	/* The exception level, or CS_EL_UNKNOWN. */

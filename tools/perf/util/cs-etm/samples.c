@@ -7,6 +7,7 @@
 #include "util/sample.h"
 #include "util/session.h"
 #include "util/synthetic-events.h"
+#include "util/tool.h"
 #include <errno.h>
 #include <linux/zalloc.h>
 
@@ -42,12 +43,16 @@ static struct perf_event_attr inherit_attr(const struct perf_event_attr *trace, 
 static int announce(struct cs_samples *samples, struct cs_synth_event *event,
 		    const struct perf_event_attr *attr, u64 id)
 {
+	int err;
+
 	*event = (struct cs_synth_event){
 		.id = id,
 		.sample_type = attr->sample_type,
 		.branch_sample_type = attr->branch_sample_type,
 	};
-	return perf_session__deliver_synth_attr_event(samples->session, attr, id);
+	err = perf_session__deliver_synth_attr_event(samples->session, attr, id);
+	event->evsel = evlist__id2evsel_strict(samples->session->evlist, id);
+	return err;
 }
 
 int cs_samples__init(struct cs_samples *samples, struct perf_session *session,
@@ -63,6 +68,11 @@ int cs_samples__init(struct cs_samples *samples, struct perf_session *session,
 	samples->record = zalloc(PERF_SAMPLE_MAX_SIZE);
 	if (!samples->record)
 		return -ENOMEM;
+
+	if (samples->fast.sum && (!opts->last_branch || (opts->sum & ITRACE_SUM_BRANCHES)))
+		err = cs_tally__init(&samples->tally, samples, opts->sum);
+	if (err)
+		return err;
 
 	if (!trace) {
 		pr_warning("CS ETM Trace: No event of the file is a CoreSight trace.\n");
@@ -99,6 +109,7 @@ int cs_samples__init(struct cs_samples *samples, struct perf_session *session,
 
 void cs_samples__exit(struct cs_samples *samples)
 {
+	cs_tally__exit(&samples->tally);
 	zfree(&samples->record);
 }
 
@@ -117,21 +128,38 @@ static int fill_record(union perf_event *record, const struct cs_synth_event *ev
 					     event->branch_sample_type, sample);
 }
 
-int cs_samples__deliver(struct cs_samples *samples, const struct cs_synth_event *event,
-			struct perf_sample *sample)
+/* For an ordinary sample, the session would only look up what we know already. */
+static int call_tool(struct cs_samples *samples, const struct cs_synth_event *event,
+		     struct perf_sample *sample)
 {
-	int err = 0;
+	struct perf_session *session = samples->session;
+	bool is_host = sample->cpumode == PERF_RECORD_MISC_USER ||
+		       sample->cpumode == PERF_RECORD_MISC_KERNEL;
+	int err;
 
+	if (event->evsel && is_host && !sample->branch_stack) {
+		sample->evsel = event->evsel;
+		events_stats__inc(evlist__stats(session->evlist), PERF_RECORD_SAMPLE);
+		return session->tool->sample(session->tool, samples->record, sample,
+					     &session->machines.host);
+	}
+
+	err = perf_session__deliver_synth_event(session, samples->record, sample);
+	perf_sample__exit(sample);
+	return err;
+}
+
+int cs_samples__hand_over(struct cs_samples *samples, const struct cs_synth_event *event,
+			  struct perf_sample *sample)
+{
 	sample->id = sample->stream_id = event->id;
+	if (!samples->fast.cache)
+		sample->epoch = 0;
 	samples->record->header = (struct perf_event_header){
 		.type = PERF_RECORD_SAMPLE,
 		.misc = sample->cpumode,
 		.size = sizeof(struct perf_event_header),
 	};
-	if (samples->with_records)
-		err = fill_record(samples->record, event, sample);
-	if (!err)
-		err = perf_session__deliver_synth_event(samples->session, samples->record, sample);
-	perf_sample__exit(sample);
-	return err;
+	return (samples->with_records ? fill_record(samples->record, event, sample) : 0) ?:
+		       call_tool(samples, event, sample);
 }

@@ -107,6 +107,8 @@ void cs_tasks__clear_spaces(struct cs_tasks *tasks)
 
 		if (task->space && task->space->nr_mappings)
 			cs_space__clear(task->space);
+		if (task->epoch)
+			task->epoch = ++tasks->last_epoch;
 	}
 }
 

@@ -41,6 +41,8 @@ struct cs_task {
 	/* For a leader: the whole process's MMAP records, and its address space once it has run. */
 	struct cs_indexes maps;
 	struct cs_space *space;
+	/* For a leader that has run: as perf_sample.epoch. */
+	u64 epoch;
 
 	/* For order.c: the first visible one of @changes from @visible_from on, and calls since. */
 	const u32 *visible_from, *visible_maps;
@@ -64,6 +66,7 @@ struct cs_task {
 
 struct cs_tasks {
 	struct hashmap *by_tid;
+	u64 last_epoch;
 };
 
 /* Index a closed @sideband. Returns 0 or -ENOMEM. */
@@ -75,7 +78,7 @@ struct cs_task *cs_tasks__find(const struct cs_tasks *tasks, pid_t tid);
 /* NULL if out of memory. */
 struct cs_task *cs_tasks__findnew(struct cs_tasks *tasks, pid_t tid);
 
-/* Empty every process's address space. */
+/* Empty every process's address space, and begin a new epoch for each. */
 void cs_tasks__clear_spaces(struct cs_tasks *tasks);
 
 /* The first of @indexes that is at or after @position; its list's end if there is none. */

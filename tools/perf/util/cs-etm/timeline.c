@@ -102,7 +102,9 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 	size_t nr_units = stage->metadata->nr_units;
 	struct timeline timeline = { .streams = calloc(3 * nr_units, sizeof(struct cs_stream *)) };
 	struct cs_chunks *chunks = calloc(nr_units, sizeof(*chunks));
-	int err = cs_world__init(&stage->world, sideband, on_fault, &timeline);
+	int err = cs_world__init(&stage->world, sideband, &stage->samples->tally, on_fault,
+				 &timeline);
+	int flushed;
 
 	if (!timeline.streams || !chunks) {
 		nr_units = 0;
@@ -122,6 +124,8 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		err = run_next(&timeline, sideband);
 	if (!err)
 		err = cs_world__advance(&stage->world, sideband->records.nr);
+	/* Even after a failure, the tool has a right to the samples that came before it. */
+	flushed = cs_tally__flush(&stage->samples->tally);
 
 	for (size_t i = 0; i < nr_units; i++) {
 		cs_stream__delete(timeline.streams[i]);
@@ -130,5 +134,5 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 	free(timeline.streams);
 	free(chunks);
 	cs_world__exit(&stage->world);
-	return err;
+	return err ?: flushed;
 }

@@ -19,11 +19,12 @@ static struct machine *host(const struct cs_world *world)
 	return &world->sideband->session->machines.host;
 }
 
-int cs_world__init(struct cs_world *world, struct cs_sideband *sideband,
+int cs_world__init(struct cs_world *world, struct cs_sideband *sideband, struct cs_tally *tally,
 		   int (*fault)(void *data, u64 addr, bool can_wait), void *data)
 {
 	*world = (struct cs_world){
 		.sideband = sideband,
+		.tally = tally,
 		.kernel_changed = true,
 		.fault = fault,
 		.fault_data = data,
@@ -101,20 +102,62 @@ static void note_rebirth(struct cs_world *world, pid_t pid, pid_t tid, bool is_e
 	thread__put(thread);
 }
 
-static void note_record(struct cs_world *world, const union perf_event *event)
+static bool changes_kernel(const union perf_event *event)
 {
 	u8 cpumode = event->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
 	switch (event->header.type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		if (cpumode == PERF_RECORD_MISC_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_KERNEL)
-			world->kernel_changed = true;
-		else
-			forget_code(world, event->mmap.pid);
-		break;
+		return cpumode == PERF_RECORD_MISC_KERNEL ||
+		       cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
 	case PERF_RECORD_KSYMBOL:
+	case PERF_RECORD_BPF_EVENT:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static int end_epoch(struct cs_world *world, pid_t pid)
+{
+	struct cs_task *leader = cs_tasks__find(&world->tasks, pid);
+
+	if (!leader || !leader->epoch)
+		return 0;
+	leader->epoch = ++world->tasks.last_epoch;
+	return cs_tally__flush(world->tally);
+}
+
+/* Settle all that rests on what @event is about to change. */
+static int prepare_for(struct cs_world *world, const union perf_event *event)
+{
+	if (changes_kernel(event)) {
 		world->kernel_changed = true;
+		return cs_tally__flush(world->tally);
+	}
+
+	/* A thread that no record has told of has been its own leader. */
+	switch (event->header.type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_NAMESPACES:
+		/* They all begin alike. */
+		return end_epoch(world, event->comm.pid) ?: end_epoch(world, event->comm.tid);
+	case PERF_RECORD_FORK:
+		return end_epoch(world, event->fork.pid) ?: end_epoch(world, event->fork.tid);
+	default:
+		return 0;
+	}
+}
+
+static void note_record(struct cs_world *world, const union perf_event *event)
+{
+	switch (event->header.type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		forget_code(world, event->mmap.pid);
 		break;
 	case PERF_RECORD_FORK:
 		/* perf makes these up for threads that were there before it. */
@@ -136,7 +179,7 @@ int cs_world__advance(struct cs_world *world, size_t position)
 
 	while (sideband->position < position && !session_done()) {
 		const union perf_event *event = sideband->records.items[sideband->position].event;
-		int err = cs_sideband__deliver(sideband);
+		int err = prepare_for(world, event) ?: cs_sideband__deliver(sideband);
 
 		if (err)
 			return err < 0 ? err : -EINVAL;
@@ -190,11 +233,15 @@ int cs_world__identify(struct cs_world *world, struct cs_runner *runner, struct 
 	*space = leader ? findnew_space(world,
 					runner->guest ? &world->guest_space : &leader->space) :
 			  NULL;
-	if (*space)
-		return 0;
+	if (!*space) {
+		thread__zput(runner->thread);
+		return -ENOMEM;
+	}
 
-	thread__zput(runner->thread);
-	return -ENOMEM;
+	runner->leader = leader;
+	if (!leader->epoch)
+		leader->epoch = ++world->tasks.last_epoch;
+	return 0;
 }
 
 int cs_world__map(struct cs_world *world, const struct cs_runner *runner, struct cs_space *space,

@@ -5,12 +5,14 @@
 
 #include "images.h"
 #include "runner.h"
+#include "tally.h"
 
 struct cs_world {
 	struct cs_sideband *sideband;
 	struct cs_tasks tasks;
 	struct cs_images images;
 	/* Private. */
+	struct cs_tally *tally;
 	u64 kernel_floor;
 	bool kernel_changed;
 	struct cs_space *guest_space;
@@ -20,9 +22,9 @@ struct cs_world {
 
 /*
  * The world before any record of a closed @sideband. @fault is called as a space's is, with @data.
- * Every function that returns an int gives 0 or a negative errno.
+ * @tally is flushed before what it has counted changes. Every function that returns an int gives 0 or a negative errno.
  */
-int cs_world__init(struct cs_world *world, struct cs_sideband *sideband,
+int cs_world__init(struct cs_world *world, struct cs_sideband *sideband, struct cs_tally *tally,
 		   int (*fault)(void *data, u64 addr, bool can_wait), void *data);
 void cs_world__exit(struct cs_world *world);
 

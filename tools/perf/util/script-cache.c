@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "script-cache.h"
+#include "branch.h"
+#include "callchain.h"
+#include "event.h"
+#include "evsel_fprintf.h"
+#include "machine.h"
+#include "memo.h"
+#include "sample.h"
+#include "symbol_conf.h"
+#include <errno.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+#include <linux/zalloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What follows the time in the start of a line: a colon and a space. */
+#define TIME_SUFFIX 2
+
+enum text_kind {
+	TEXT_START,
+	TEXT_REST,
+	TEXT_BRANCH,
+	TEXT_FRAME,
+};
+
+struct text {
+	u32 size;
+	/* In a start, the fraction of a second that it shows. In a rest, the spacing after it. */
+	u32 note;
+	char bytes[];
+};
+
+struct script_cache {
+	struct memo texts;
+	/* Where text is printed for the first time. */
+	FILE *draft;
+	char *draft_bytes;
+	size_t draft_size;
+};
+
+struct script_cache *script_cache__new(void)
+{
+	struct script_cache *cache = zalloc(sizeof(*cache));
+
+	if (!cache)
+		return NULL;
+
+	cache->draft = open_memstream(&cache->draft_bytes, &cache->draft_size);
+	if (!cache->draft || memo__init(&cache->texts, MEMO_MAX_SIZE * 3 / 4)) {
+		script_cache__delete(cache);
+		return NULL;
+	}
+	return cache;
+}
+
+void script_cache__delete(struct script_cache *cache)
+{
+	if (!cache)
+		return;
+
+	if (cache->draft)
+		fclose(cache->draft);
+	free(cache->draft_bytes);
+	memo__exit(&cache->texts);
+	free(cache);
+}
+
+static u64 key_head(enum text_kind kind, const struct perf_sample *sample)
+{
+	return (uintptr_t)sample->evsel << 8 | kind << 3 | sample->cpumode;
+}
+
+/* Keep what is in the draft, and empty it. This may drop all other texts. NULL if out of memory. */
+static struct text *keep_draft(struct script_cache *cache, const u64 *key, size_t key_words)
+{
+	struct text *text;
+	size_t size;
+
+	if (fflush(cache->draft))
+		return NULL;
+	size = cache->draft_size;
+	rewind(cache->draft);
+
+	text = memo__add(&cache->texts, key, key_words, sizeof(*text) + size);
+	if (!text) {
+		memo__clear(&cache->texts);
+		text = memo__add(&cache->texts, key, key_words, sizeof(*text) + size);
+	}
+	if (text) {
+		text->size = size;
+		memcpy(text->bytes, cache->draft_bytes, size);
+	}
+	return text;
+}
+
+static void put_text(const struct text *text, FILE *fp)
+{
+	fwrite_unlocked(text->bytes, 1, text->size, fp);
+}
+
+static void set_fraction(struct text *start, u32 fraction)
+{
+	char *digit = start->bytes + start->size - TIME_SUFFIX;
+
+	for (u32 old = start->note, new = fraction; old != new; old /= 10, new /= 10)
+		*--digit = '0' + new % 10;
+	start->note = fraction;
+}
+
+/* Returns 0 if it has printed the start, and 1 if it had to make it, dropping who knows what. */
+static int print_start(struct script_cache *cache, const struct script_line *line,
+		       struct perf_sample *sample, struct machine *machine, FILE *fp)
+{
+	u64 time = line->time_digits ? sample->time : 0;
+	u64 key[] = { key_head(TEXT_START, sample), sample->epoch,
+		      (u64)sample->tid << 32 | sample->cpu, time / NSEC_PER_SEC };
+	u32 fraction = time % NSEC_PER_SEC;
+	struct text *start;
+
+	if (line->time_digits == SCRIPT_TIME_OTHER) {
+		line->ops->print_start(line->data, sample, machine, fp);
+		return 0;
+	}
+
+	if (line->time_digits == 6)
+		fraction /= NSEC_PER_USEC;
+	start = memo__find(&cache->texts, key, ARRAY_SIZE(key));
+	if (likely(start)) {
+		set_fraction(start, fraction);
+		put_text(start, fp);
+		return 0;
+	}
+
+	line->ops->print_start(line->data, sample, machine, cache->draft);
+	start = keep_draft(cache, key, ARRAY_SIZE(key));
+	if (!start)
+		return -ENOMEM;
+	start->note = fraction;
+	put_text(start, fp);
+	return 1;
+}
+
+static __always_inline int find_rest(struct script_cache *cache, const struct script_line *line,
+				     struct perf_sample *sample, struct machine *machine,
+				     const u64 *key, size_t key_words, struct text **rest)
+{
+	int err;
+
+	*rest = memo__find(&cache->texts, key, key_words);
+	if (likely(*rest))
+		return 0;
+
+	err = line->ops->print_rest(line->data, sample, machine, cache->draft);
+	if (err) {
+		rewind(cache->draft);
+		return err;
+	}
+	*rest = keep_draft(cache, key, key_words);
+	if (!*rest)
+		return -ENOMEM;
+	(*rest)->note = *line->spacing;
+	return 0;
+}
+
+int script_cache__print_line(struct script_cache *cache, const struct script_line *line,
+			     struct perf_sample *sample, struct machine *machine, FILE *fp)
+{
+	u64 key[] = {
+		key_head(TEXT_REST, sample),
+		sample->epoch,
+		sample->ip,
+		sample->addr,
+		sample->period,
+		(u64)sample->flags << 32 | (line->by_thread ? sample->tid : 0),
+		(u64)line->depth << 32 | (u64)*line->spacing << 8 | sample->insn_len,
+	};
+	struct text *rest;
+	int ret = find_rest(cache, line, sample, machine, key, ARRAY_SIZE(key), &rest);
+
+	if (ret || !rest->size)
+		return ret;
+
+	ret = print_start(cache, line, sample, machine, fp);
+	if (unlikely(ret > 0)) {
+		*line->spacing = (u32)key[6] >> 8;
+		ret = find_rest(cache, line, sample, machine, key, ARRAY_SIZE(key), &rest);
+	}
+	if (ret)
+		return ret;
+
+	*line->spacing = rest->note;
+	put_text(rest, fp);
+	return 1;
+}
+
+int script_cache__print_brstack(struct script_cache *cache, script_brstack_fn print,
+				struct perf_sample *sample, struct thread *thread, FILE *fp)
+{
+	struct branch_entry *entries = perf_sample__branch_entries(sample);
+
+	if (!cache || !sample->epoch || !sample->branch_stack)
+		return min(print(sample, thread, sample->evsel, fp), 0);
+
+	for (u64 i = 0; i < sample->branch_stack->nr; i++) {
+		u64 key[] = { key_head(TEXT_BRANCH, sample), sample->epoch, entries[i].from,
+			      entries[i].to, entries[i].flags.value };
+		struct text *text = memo__find(&cache->texts, key, ARRAY_SIZE(key));
+
+		if (unlikely(!text)) {
+			struct {
+				struct branch_stack stack;
+				struct branch_entry entry;
+			} one = { .stack.nr = 1, .entry = entries[i] };
+			struct perf_sample part = *sample;
+
+			part.branch_stack = &one.stack;
+			part.no_hw_idx = false;
+			print(&part, thread, sample->evsel, cache->draft);
+			text = keep_draft(cache, key, ARRAY_SIZE(key));
+			if (!text)
+				return -ENOMEM;
+		}
+		put_text(text, fp);
+	}
+	return 0;
+}
+
+bool script_cache__takes_chain(const struct script_cache *cache, const struct perf_sample *sample,
+			       unsigned int max_stack)
+{
+	return cache && sample->epoch && symbol_conf.use_callchain && sample->callchain &&
+	       sample->callchain->nr <= max_stack && !symbol_conf.bt_stop_list &&
+	       callchain_param.order == ORDER_CALLEE && !callchain_param.branch_callstack;
+}
+
+static int draft_frame(struct script_cache *cache, const struct perf_sample *sample,
+		       struct thread *thread, u64 context, u64 ip, unsigned int print_opts)
+{
+	struct callchain_cursor *cursor = get_tls_callchain_cursor();
+	struct {
+		struct ip_callchain chain;
+		u64 ips[2];
+	} one = { .chain.nr = 2, .ips = { context, ip } };
+	struct perf_sample part = *sample;
+	int err;
+
+	part.callchain = &one.chain;
+	err = thread__resolve_callchain(thread, cursor, &part, /*parent=*/NULL, /*root_al=*/NULL,
+					/*max_stack=*/1);
+	if (!err)
+		sample__fprintf_callchain(&part, /*left_alignment=*/0, print_opts, cursor,
+					  /*bt_stop_list=*/NULL, cache->draft);
+	return err;
+}
+
+int script_cache__print_chain(struct script_cache *cache, struct perf_sample *sample,
+			      struct thread *thread, unsigned int print_opts, FILE *fp)
+{
+	u64 context = PERF_CONTEXT_USER;
+
+	for (u64 i = 0; i < sample->callchain->nr; i++) {
+		u64 ip = sample->callchain->ips[i];
+		u64 key[] = { key_head(TEXT_FRAME, sample), sample->epoch, context, ip };
+		struct text *text;
+
+		if (ip >= PERF_CONTEXT_MAX) {
+			context = ip;
+			continue;
+		}
+
+		text = memo__find(&cache->texts, key, ARRAY_SIZE(key));
+		if (unlikely(!text)) {
+			int err = draft_frame(cache, sample, thread, context, ip, print_opts);
+
+			if (err)
+				return err;
+			text = keep_draft(cache, key, ARRAY_SIZE(key));
+			if (!text)
+				return -ENOMEM;
+		}
+		put_text(text, fp);
+	}
+	return 0;
+}
