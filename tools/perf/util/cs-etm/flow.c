@@ -67,10 +67,9 @@ u64 cs_flow__now(const struct cs_flow *flow)
 	return time_at(flow, flow->insns);
 }
 
-static void init_sample(const struct cs_flow *flow, struct perf_sample *sample,
-			const struct cs_runner *runner, const struct cs_edge *edge)
+static struct perf_sample *init_sample(const struct cs_flow *flow, struct perf_sample *sample,
+				       const struct cs_runner *runner, const struct cs_edge *edge)
 {
-	perf_sample__init(sample, /*all=*/true);
 	sample->epoch = runner->leader->epoch;
 	sample->ip = edge->from;
 	sample->pid = runner->pid;
@@ -81,6 +80,7 @@ static void init_sample(const struct cs_flow *flow, struct perf_sample *sample,
 	sample->flags = edge->flags;
 	sample->insn_len = edge->insn_len;
 	memcpy(sample->insn, edge->insn, sizeof(edge->insn));
+	return sample;
 }
 
 static int deliver(struct cs_flow *flow, const struct cs_synth_event *event,
@@ -98,46 +98,40 @@ static int deliver(struct cs_flow *flow, const struct cs_synth_event *event,
 static int sample_branch(struct cs_flow *flow, u64 to)
 {
 	const struct cs_edge *edge = &flow->edge;
-	struct perf_sample sample;
-	struct {
-		struct branch_stack stack;
-		struct branch_entry entry;
-	} one;
+	struct perf_sample *sample;
 
 	if (!flow->opts->branches || flow->hidden ||
 	    (flow->branch_filter && !(flow->branch_filter & edge->flags)))
 		return 0;
 
-	init_sample(flow, &sample, flow->source, edge);
-	sample.addr = to;
-	sample.period = 1;
+	sample = init_sample(flow, &flow->samples->branches.sample, flow->source, edge);
+	sample->addr = to;
+	sample->period = 1;
 	if (edge->flags & PERF_IP_FLAG_TRACE_BEGIN)
-		sample.cpumode = cs_runner__cpumode(flow->source, to);
-	if (flow->opts->last_branch) {
-		one.stack = (struct branch_stack){ .nr = 1, .hw_idx = -1ULL };
-		one.entry = cs_history__entry(edge->from, to, edge->flags);
-		sample.branch_stack = &one.stack;
-	}
-	return deliver(flow, &flow->samples->branches, &sample);
+		sample->cpumode = cs_runner__cpumode(flow->source, to);
+	if (flow->opts->last_branch)
+		sample->branch_stack = cs_history__single(&flow->history, edge->from, to,
+							  edge->flags);
+	return deliver(flow, &flow->samples->branches, sample);
 }
 
 static int sample_instruction(struct cs_flow *flow, const struct cs_runner *runner,
 			      const struct cs_edge *insn, u64 period)
 {
-	struct perf_sample sample;
+	struct perf_sample *sample;
 
 	if (flow->hidden)
 		return 0;
 
-	init_sample(flow, &sample, runner, insn);
-	sample.period = period;
+	sample = init_sample(flow, &flow->samples->instructions.sample, runner, insn);
+	sample->period = period;
 	if (flow->opts->last_branch)
-		sample.branch_stack = cs_history__stack(&flow->history);
+		sample->branch_stack = cs_history__stack(&flow->history);
 	if (flow->opts->callchain) {
 		cs_calls__chain(runner, insn->from, flow->chain, flow->opts->callchain_sz + 1);
-		sample.callchain = flow->chain;
+		sample->callchain = flow->chain;
 	}
-	return deliver(flow, &flow->samples->instructions, &sample);
+	return deliver(flow, &flow->samples->instructions, sample);
 }
 
 static u32 transaction_flag(const struct cs_flow *flow)
@@ -339,7 +333,7 @@ static int learn_step(struct cs_flow *flow, const struct cs_step_key *key)
 		err = walk_block(flow, step);
 	} while (!err && cs_step__advance(step));
 	if (!err)
-		err = cs_flow__arrive(flow, key->next_ip);
+		err = cs_flow__arrive(flow, step[1].ip);
 	return err ?: cs_tally__end_step(&flow->samples->tally, key);
 }
 
@@ -362,7 +356,6 @@ static int count_steps(struct cs_flow *flow)
 		int err;
 
 		key.ip = step->ip;
-		key.next_ip = step[1].ip;
 		key.block = (uintptr_t)step->block;
 		key.atoms_and_mode = mode | step->atoms;
 		if (likely(cs_tally__repeat_step(tally, &key)))

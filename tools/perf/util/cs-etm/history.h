@@ -24,7 +24,7 @@ static inline int cs_history__init(struct cs_history *history, unsigned int size
 {
 	*history = (struct cs_history){ .size = size };
 	history->entries = calloc(2 * (size_t)size + 1, sizeof(*history->entries));
-	history->stack = malloc(struct_size(history->stack, entries, size));
+	history->stack = malloc(struct_size(history->stack, entries, size + 1));
 	return history->entries && history->stack ? 0 : -ENOMEM;
 }
 
@@ -95,6 +95,16 @@ static inline struct branch_stack *cs_history__stack(struct cs_history *history)
 	history->stack->hw_idx = -1ULL;
 	memcpy(history->stack->entries, history->entries + history->newest,
 	       history->nr * sizeof(*history->entries));
+	return history->stack;
+}
+
+/* A stack of one branch, which is not added. It too is valid until the next call. */
+static inline struct branch_stack *cs_history__single(struct cs_history *history, u64 from, u64 to,
+						      u32 flags)
+{
+	history->stack->nr = 1;
+	history->stack->hw_idx = -1ULL;
+	history->stack->entries[0] = cs_history__entry(from, to, flags);
 	return history->stack;
 }
 

@@ -140,8 +140,10 @@ static int call_tool(struct cs_samples *samples, const struct cs_synth_event *ev
 	if (event->evsel && is_host && !sample->branch_stack) {
 		sample->evsel = event->evsel;
 		events_stats__inc(evlist__stats(session->evlist), PERF_RECORD_SAMPLE);
-		return session->tool->sample(session->tool, samples->record, sample,
-					     &session->machines.host);
+		err = session->tool->sample(session->tool, samples->record, sample,
+					    &session->machines.host);
+		sample->evsel = NULL;
+		return err;
 	}
 
 	err = perf_session__deliver_synth_event(session, samples->record, sample);

@@ -16,6 +16,8 @@ struct cs_synth_event {
 	struct evsel *evsel;
 	u64 id;
 	u64 sample_type, branch_sample_type;
+	/* For the next sample. Clearing a new one would cost more than filling it in. */
+	struct perf_sample sample;
 };
 
 /* Each can be turned off with perf config, which must change no output. */

@@ -10,29 +10,32 @@
 #include <linux/overflow.h>
 #include <linux/zalloc.h>
 
-/* A call chain, if there is one, comes right after it. */
-struct count_key {
+/* What many samples have in common, which is kept once. */
+struct group_key {
 	u64 epoch, setting;
 	u64 period;
 	u64 kind;
-	/* The sample's IP and address; or the ends of a branch entry, and its flags. */
-	u64 from, to, flags;
+	u64 branch_flags;
 };
 
-#define KEY_WORDS    (sizeof(struct count_key) / sizeof(u64))
 #define KIND_PARTIAL BIT(3)
 #define KIND_ENTRY   BIT(4)
 #define KIND_CHAIN   BIT(5)
 #define KIND_SHIFT   8
 
-struct count {
-	u64 nr;
-	/* Of the first sample. */
+struct cs_tally_group {
+	struct group_key key;
+	/* The rest is as in its first sample. */
 	const struct cs_synth_event *event;
 	u64 ip, time;
 	pid_t pid, tid;
 	int cpu, parallelism;
 };
+
+/*
+ * The key of a count is its group, then the sample's IP and any call chain, or the two ends of a
+ * branch entry.
+ */
 
 struct step_count {
 	u64 repeats;
@@ -51,12 +54,14 @@ int cs_tally__init(struct cs_tally *tally, struct cs_samples *samples, unsigned 
 	*tally = (struct cs_tally){ .sum = sum, .samples = samples };
 	if (!sum)
 		return 0;
-	return memo__init(&tally->counts, MEMO_MAX_SIZE) ?:
+	return memo__init(&tally->groups, MEMO_MAX_SIZE / 16)	 ?:
+		       memo__init(&tally->counts, MEMO_MAX_SIZE) ?:
 		       memo__init(&tally->steps, MEMO_MAX_SIZE / 2);
 }
 
 void cs_tally__exit(struct cs_tally *tally)
 {
+	memo__exit(&tally->groups);
 	memo__exit(&tally->counts);
 	memo__exit(&tally->steps);
 	zfree(&tally->touched.items);
@@ -69,41 +74,38 @@ u64 cs_tally__setting(const struct cs_tally *tally, pid_t tid, int cpu)
 	return (u64)tid << 32 | (tally->sum & ITRACE_SUM_CPUS ? 0 : (u16)cpu << 16) | parallelism;
 }
 
-static int deliver(struct cs_tally *tally, struct memo_entry *entry)
+static int deliver(struct cs_tally *tally, struct memo_entry *count)
 {
-	const struct count_key *key = (const struct count_key *)entry->key;
-	const struct count *count = memo_entry__value(entry);
+	const struct cs_tally_group *group = (void *)(uintptr_t)count->key[0];
+	u64 nr = *(u64 *)memo_entry__value(count), kind = group->key.kind;
 	struct {
 		struct branch_stack stack;
 		struct branch_entry entry;
-	} one = {
-		.stack = { .nr = 1, .hw_idx = -1ULL },
-		.entry = { .from = key->from, .to = key->to, .flags.value = key->flags },
-	};
+	} one = { .stack = { .nr = 1, .hw_idx = -1ULL } };
 	struct perf_sample sample = {
-		.epoch = key->epoch,
-		.ip = count->ip,
-		.time = count->time,
-		.pid = count->pid,
-		.tid = count->tid,
-		.cpu = count->cpu,
-		.cpumode = key->kind & PERF_RECORD_MISC_CPUMODE_MASK,
-		.period = key->period * count->nr,
-		.repeats = count->nr - 1,
-		.partial = key->kind & KIND_PARTIAL,
+		.epoch = group->key.epoch,
+		.ip = kind & KIND_ENTRY ? group->ip : count->key[1],
+		.time = group->time,
+		.pid = group->pid,
+		.tid = group->tid,
+		.cpu = group->cpu,
+		.cpumode = kind & PERF_RECORD_MISC_CPUMODE_MASK,
+		.period = group->key.period * nr,
+		.repeats = nr - 1,
+		.partial = kind & KIND_PARTIAL,
 	};
 
-	if (key->kind & KIND_ENTRY) {
+	if (kind & KIND_ENTRY) {
+		one.entry.from = count->key[1];
+		one.entry.to = count->key[2];
+		one.entry.flags.value = group->key.branch_flags;
 		sample.branch_stack = &one.stack;
-	} else {
-		sample.addr = key->to;
-		sample.flags = key->flags;
+	} else if (kind & KIND_CHAIN) {
+		sample.callchain = (struct ip_callchain *)&count->key[2];
 	}
-	if (key->kind & KIND_CHAIN)
-		sample.callchain = (struct ip_callchain *)(entry->key + KEY_WORDS);
 
-	host(tally)->parallelism = count->parallelism;
-	return cs_samples__hand_over(tally->samples, count->event, &sample);
+	host(tally)->parallelism = group->parallelism;
+	return cs_samples__hand_over(tally->samples, group->event, &sample);
 }
 
 static void settle_steps(struct cs_tally *tally)
@@ -112,8 +114,7 @@ static void settle_steps(struct cs_tally *tally)
 		const struct step_count *step = memo_entry__value(entry);
 
 		for (u32 i = 0; step->repeats && i < step->nr_touched; i++)
-			((struct count *)(tally->counts.words + step->touched[i]))->nr +=
-				step->repeats;
+			tally->counts.words[step->touched[i]] += step->repeats;
 	}
 	memo__clear(&tally->steps);
 }
@@ -123,7 +124,7 @@ int cs_tally__flush(struct cs_tally *tally)
 	struct memo_entry *entry = NULL;
 	int parallelism, err = 0;
 
-	if (!tally->sum || !memo__next(&tally->counts, NULL))
+	if (!tally->sum || !memo__next(&tally->groups, NULL))
 		return 0;
 
 	parallelism = host(tally)->parallelism;
@@ -131,102 +132,130 @@ int cs_tally__flush(struct cs_tally *tally)
 	while (!err && (entry = memo__next(&tally->counts, entry)))
 		err = deliver(tally, entry);
 	host(tally)->parallelism = parallelism;
+	memo__clear(&tally->groups);
 	memo__clear(&tally->counts);
+	tally->last_group = NULL;
 	tally->learning = false;
 	return err;
 }
 
-static int add_count(struct cs_tally *tally, const struct cs_synth_event *event,
-		     const struct perf_sample *sample, const u64 *key, size_t key_words,
-		     struct count **count)
+/* NULL if there is no room. */
+static __always_inline struct cs_tally_group *find_group(struct cs_tally *tally,
+							 const struct group_key *key,
+							 const struct cs_synth_event *event,
+							 const struct perf_sample *sample)
 {
-	*count = memo__add(&tally->counts, key, key_words, sizeof(**count));
-	if (!*count) {
-		int err = cs_tally__flush(tally);
+	struct cs_tally_group *group = tally->last_group;
 
-		if (err)
-			return err;
-		*count = memo__add(&tally->counts, key, key_words, sizeof(**count));
-		if (!*count)
-			return -ENOMEM;
+	if (likely(group && group->key.epoch == key->epoch && group->key.setting == key->setting &&
+		   group->key.period == key->period && group->key.kind == key->kind &&
+		   group->key.branch_flags == key->branch_flags))
+		return group;
+
+	group = memo__find(&tally->groups, (const u64 *)key, sizeof(*key) / sizeof(u64));
+	if (!group) {
+		group = memo__add(&tally->groups, (const u64 *)key, sizeof(*key) / sizeof(u64),
+				  sizeof(*group));
+		if (!group)
+			return NULL;
+		*group = (struct cs_tally_group){
+			.key = *key,
+			.event = event,
+			.ip = sample->ip,
+			.time = sample->time,
+			.pid = sample->pid,
+			.tid = sample->tid,
+			.cpu = sample->cpu,
+			.parallelism = host(tally)->parallelism,
+		};
 	}
+	tally->last_group = group;
+	return group;
+}
 
-	**count = (struct count){
-		.event = event,
-		.ip = sample->ip,
-		.time = sample->time,
-		.pid = sample->pid,
-		.tid = sample->tid,
-		.cpu = sample->cpu,
-		.parallelism = host(tally)->parallelism,
-	};
-	return 0;
+/* Fills in @key[0]. NULL if there is no room. */
+static __always_inline u64 *find_count(struct cs_tally *tally, const struct cs_tally_group *group,
+				       u64 *key, size_t key_words)
+{
+	u64 *count;
+
+	if (!group)
+		return NULL;
+
+	key[0] = (uintptr_t)group;
+	count = memo__find(&tally->counts, key, key_words);
+	if (likely(count))
+		return count;
+
+	count = memo__add(&tally->counts, key, key_words, sizeof(*count));
+	if (count)
+		*count = 0;
+	return count;
 }
 
 static __always_inline int count_once(struct cs_tally *tally, const struct cs_synth_event *event,
-				      const struct perf_sample *sample, const void *key,
-				      size_t key_words)
+				      const struct perf_sample *sample,
+				      const struct group_key *group, u64 *key, size_t key_words)
 {
-	struct count *count = memo__find(&tally->counts, key, key_words);
-	int err = count ? 0 : add_count(tally, event, sample, key, key_words, &count);
+	u64 *count;
 
-	if (err)
-		return err;
+	while (unlikely(!(count = find_count(tally, find_group(tally, group, event, sample), key,
+					     key_words)))) {
+		int err = memo__next(&tally->counts, NULL) ? cs_tally__flush(tally) : -ENOMEM;
 
-	count->nr++;
-	if (tally->learning)
-		return cs_array__add(&tally->touched, (u64 *)count - tally->counts.words);
-	return 0;
+		if (err)
+			return err;
+	}
+
+	++*count;
+	return tally->learning ? cs_array__add(&tally->touched, count - tally->counts.words) : 0;
 }
 
 static int count_entries(struct cs_tally *tally, const struct cs_synth_event *event,
-			 const struct perf_sample *sample, struct count_key *key)
+			 const struct perf_sample *sample, struct group_key group)
 {
 	const struct branch_stack *stack = sample->branch_stack;
-	u64 kind = key->kind | KIND_ENTRY;
+	u64 kind = group.kind | KIND_ENTRY;
 	int err = 0;
 
 	for (u64 i = 0; !err && i < stack->nr; i++) {
-		key->kind = kind | (i + 1 < stack->nr ? KIND_PARTIAL : 0);
-		key->from = stack->entries[i].from;
-		key->to = stack->entries[i].to;
-		key->flags = stack->entries[i].flags.value;
-		err = count_once(tally, event, sample, key, KEY_WORDS);
+		u64 key[] = { 0, stack->entries[i].from, stack->entries[i].to };
+
+		group.kind = kind | (i + 1 < stack->nr ? KIND_PARTIAL : 0);
+		group.branch_flags = stack->entries[i].flags.value;
+		err = count_once(tally, event, sample, &group, key, ARRAY_SIZE(key));
 	}
 	return err;
 }
 
 static int count_chain(struct cs_tally *tally, const struct cs_synth_event *event,
-		       const struct perf_sample *sample, const struct count_key *head)
+		       const struct perf_sample *sample, struct group_key group)
 {
 	size_t chain_words = 1 + sample->callchain->nr;
-	u64 key[KEY_WORDS + chain_words];
+	u64 key[2 + chain_words];
 
-	memcpy(key, head, sizeof(*head));
-	memcpy(key + KEY_WORDS, sample->callchain, chain_words * sizeof(u64));
-	return count_once(tally, event, sample, key, KEY_WORDS + chain_words);
+	group.kind |= KIND_CHAIN;
+	key[1] = sample->ip;
+	memcpy(key + 2, sample->callchain, chain_words * sizeof(u64));
+	return count_once(tally, event, sample, &group, key, 2 + chain_words);
 }
 
 int cs_tally__add(struct cs_tally *tally, const struct cs_synth_event *event,
 		  const struct perf_sample *sample)
 {
-	struct count_key key = {
+	struct group_key group = {
 		.epoch = sample->epoch,
 		.setting = cs_tally__setting(tally, sample->tid, sample->cpu),
 		.period = sample->period,
 		.kind = event->id << KIND_SHIFT | sample->cpumode,
-		.from = sample->ip,
-		.to = sample->addr,
-		.flags = sample->flags,
 	};
+	u64 key[] = { 0, sample->ip };
 
 	if (sample->branch_stack)
-		return count_entries(tally, event, sample, &key);
-	if (!sample->callchain)
-		return count_once(tally, event, sample, &key, KEY_WORDS);
-
-	key.kind |= KIND_CHAIN;
-	return count_chain(tally, event, sample, &key);
+		return count_entries(tally, event, sample, group);
+	if (sample->callchain)
+		return count_chain(tally, event, sample, group);
+	return count_once(tally, event, sample, &group, key, ARRAY_SIZE(key));
 }
 
 void cs_tally__begin_step(struct cs_tally *tally)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * For a tool that only counts samples: each distinct sample is delivered once, with its count, in
- * the order of first sight. A step that has been seen before is counted without being walked.
+ * For a tool that only counts samples: each distinct one is delivered once, with its count, in the
+ * order of first sight. A branch's target and flags are left out. A step that has been seen before is counted without being walked.
  *
  * Functions that return an int give 0, or a negative errno, or what the tool does.
  */
@@ -21,7 +21,8 @@ struct cs_tally {
 	unsigned int sum;
 	/* Private. */
 	struct cs_samples *samples;
-	struct memo counts, steps;
+	struct memo groups, counts, steps;
+	struct cs_tally_group *last_group;
 	/* The counts that the step being learnt has added to. */
 	CS_ARRAY(u32) touched;
 	bool learning;
@@ -40,7 +41,7 @@ int cs_tally__flush(struct cs_tally *tally);
 /* All that a step's samples depend on. */
 struct cs_step_key {
 	u64 epoch, setting;
-	u64 ip, next_ip;
+	u64 ip;
 	u64 block;
 	u64 atoms_and_mode;
 };

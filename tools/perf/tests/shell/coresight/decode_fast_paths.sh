@@ -1,0 +1,111 @@
+#!/bin/bash
+# CoreSight decoding: the fast paths change no output
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=../lib/cs_etm_synth.sh
+. "$(dirname "$0")/../lib/cs_etm_synth.sh"
+
+# output CONFIG COMMAND ARG...: what a perf command writes, with that in the cs-etm section.
+output()
+{
+	printf '[cs-etm]\n%b\n' "$1" >"$PERF_CONFIG"
+	if [[ $2 == inject ]]; then
+		on_data "${@:2}" -o "$work/injected" && cat "$work/injected"
+	else
+		on_data "${@:2}" | sed "/^# (Tip/d"
+	fi 2>"$work/stderr"
+}
+
+# same COMMAND ARG...: it writes something, and the same with the fast paths off.
+same()
+{
+	checks=$((checks + 1))
+	if ! output '' "$@" >"$work/fast" ||
+	   ! output 'cache = 0\nsum = 0\nskip = 0' "$@" >"$work/slow"; then
+		fail "$* failed: $(<"$work/stderr")"
+	elif ! grep -aq '^[^#]' "$work/slow"; then
+		fail "$* wrote nothing"
+	elif ! cmp -s "$work/slow" "$work/fast"; then
+		fail "$*"
+		diff "$work/slow" "$work/fast" | head -n 10
+	fi
+}
+
+# Two processes with different code at the same addresses. One changes its name and then its code,
+# and the seconds gain a digit on the way.
+scenario "a world that changes" <<END
+unit 0 timestamps cid
+unit 1 timestamps cid
+$(app)
+image /other 1000
+code start: nop  nop  bl inner  b start
+code inner: nop  ret
+3 200 exec other
+4 200 mmap /other
+5 100/101 fork 100
+6 100 switch-in
+7 200 switch-in cpu=1
+trace 0 cid 100 start main ts 99999999990000 repeat 90 $(lap)
+trace 0 ts 99999999999990 repeat 90 $(lap)
+trace 1 cid 200 start start ts 99999999999000 repeat 70 EE to start+c E
+100000000000500 200 switch-out cpu=1
+100000000001000 100 comm renamed
+trace 0 ts 100000000002000 repeat 50 $(lap)
+trace 1 cid 101 start main ts 100000000002001 repeat 30 $(lap)
+100000000003000 100 mmap /other
+trace 0 start start ts 100000000004000 repeat 40 EE to start+c E
+100000000009000 100 aux
+100000000009001 101 aux cpu=1
+END
+
+for fields in +flags +addr,+srcline,+insn,+insnlen +misc,+pid,+dsoff -time,-comm +callindent; do
+	same script --itrace=bi3i -F "$fields"
+done
+for option in --ns --reltime --deltatime --call-ret-trace --show-mmap-events --comms=renamed \
+	      --tid=101 --pid=200 --dsos=other --symbols=leaf --cpu=1 --time=100000.000002,; do
+	same script --itrace=b "$option"
+done
+for fields in brstack brstack,dso brstacksym,dso,dsoff brstackoff; do
+	same script --itrace=i50il8 -F "ip,$fields"
+done
+same script --itrace=i5ig
+same script --itrace=i5ig --max-stack=1
+
+for itrace in i1i bi7i i50i; do
+	same report --stdio -n --itrace="$itrace"
+	same report --stdio -n --itrace="$itrace" --sort pid,cpu,parallelism,dso,symoff
+done
+for option in --latency --hierarchy --show-cpu-utilization --sort=time,sym --comms=renamed \
+	      --tid=101 --dsos=other --symbols=leaf --cpu=1 --time=100000.000002,; do
+	same report --stdio -n --itrace=bi1i "$option"
+done
+same report --stdio -n --itrace=bi2ig
+same report --stdio -n --itrace=i2ig --no-children -g folded,0,count
+same report --stdio -n --itrace=i9il8
+same report --stdio -n --itrace=i9il8 --dsos=other
+same report --stdio -n --itrace=i9il8 --branch-history
+same annotate --stdio -n --itrace=i1i
+
+same inject --itrace=b
+same inject --itrace=i50il8 --strip
+
+title="random programs"
+rm -rf "$data" "$work/symfs"
+perf test -w cs_etm_synth "$work" per-cpu 1 || fail "no recording"
+same script --itrace=i1000il -F tid,cpu,time,ip,brstack
+same report --stdio -n --sort comm,pid,dso,sym --itrace=c
+same inject --itrace=i1000il64 --strip
+
+scenario "more instructions than 32 bits can count" <<END
+unit 0
+image /app 1000
+code main: nop*999  b main
+1 100 exec app
+2 100 mmap /app
+trace 0 start main repeat 250000 EEEEEEEEEEEEEEEEEEEE
+9 100 aux
+END
+: >"$PERF_CONFIG"
+expect_from on_data report --stdio --quiet --itrace=i1i -F sample,period,sym <<END
+5000000000 5000000000 [.] main
+END
