@@ -13,7 +13,11 @@
 #include "util/symbol.h"
 #include "util/tool.h"
 #include <linux/zalloc.h>
+#include <sched.h>
 #include <unistd.h>
+
+/* Each takes a megabyte, and sleeps unless its CPU's trace is wanted. */
+#define DEFAULT_THREADS 16
 
 struct cs_backend {
 	struct auxtrace auxtrace;
@@ -220,6 +224,27 @@ static int read_engine(enum cs_engine *engine, const char *value)
 	return 0;
 }
 
+static int read_threads(unsigned int *threads, const char *name, const char *value)
+{
+	int count;
+
+	if (perf_config_int(&count, name, value) || count < 0) {
+		pr_err("cs-etm.threads must be a number, and 0 for none.\n");
+		return -EINVAL;
+	}
+	*threads = count;
+	return 0;
+}
+
+static unsigned int default_threads(void)
+{
+	cpu_set_t cpus;
+
+	return !sched_getaffinity(0, sizeof(cpus), &cpus) && CPU_COUNT(&cpus) == 1 ?
+		       0 :
+		       DEFAULT_THREADS;
+}
+
 static int read_config(const char *name, const char *value, void *data)
 {
 	struct cs_backend *backend = data;
@@ -227,6 +252,8 @@ static int read_config(const char *name, const char *value, void *data)
 
 	if (!strcmp(name, "cs-etm.decoder"))
 		return read_engine(&backend->stage.engine, value);
+	if (!strcmp(name, "cs-etm.threads"))
+		return read_threads(&backend->stage.spare_threads, name, value);
 	if (!strcmp(name, "cs-etm.cache"))
 		fast->cache = perf_config_bool(name, value);
 	else if (!strcmp(name, "cs-etm.sum"))
@@ -278,6 +305,7 @@ static int set_up(struct cs_backend *backend, const struct perf_record_auxtrace_
 		.metadata = &backend->metadata,
 		.timing = choose_timing(backend),
 		.samples = &backend->samples,
+		.spare_threads = default_threads(),
 		.errors = { .session = session, .opts = &backend->opts },
 	};
 	backend->samples.fast = (struct cs_fast_paths){ .cache = true, .sum = true, .skip = true };

@@ -26,6 +26,7 @@ struct cs_stream *cs_stream__new(struct cs_stage *stage, const struct cs_unit *u
 		cs_stream__delete(stream);
 		return NULL;
 	}
+	stream->decoder->spare_threads = &stage->spare_threads;
 	return stream;
 }
 
@@ -140,6 +141,7 @@ static int open_chunk(struct cs_stream *stream)
 	stream->dated = stream->chunk_has_run = false;
 	stream->held_error = chunk->lost_before ? CS_ERROR_LOST : CS_ERROR_NONE;
 	stream->flow.in_transaction = false;
+	stream->unmetered = chunk->input.size;
 	stream->state = CS_STREAM_DECODE;
 	return cs_decoder__start(stream->decoder, &chunk->input);
 }
@@ -228,6 +230,19 @@ static int handle(struct cs_stream *stream)
 	return handle_event(stream);
 }
 
+static int decode(struct cs_stream *stream)
+{
+	int err = cs_flow__decode(&stream->flow, stream->decoder, &stream->event);
+	size_t unread = stream->event.type == CS_EVENT_END ? 0 : stream->decoder->unread;
+
+	if (unread < stream->unmetered) {
+		cs_meter__advance(&stream->stage->meter, stream->unmetered - unread);
+		stream->unmetered = unread;
+	}
+	stream->state = CS_STREAM_HANDLE;
+	return err;
+}
+
 int cs_stream__run(struct cs_stream *stream, const struct cs_progress *stamped,
 		   const struct cs_progress *unstamped)
 {
@@ -242,10 +257,8 @@ int cs_stream__run(struct cs_stream *stream, const struct cs_progress *stamped,
 			ret = cs_pace__keep(stream);
 		if (!ret && stream->state == CS_STREAM_ENTER)
 			ret = enter(stream);
-		if (!ret && stream->state == CS_STREAM_DECODE) {
-			ret = cs_flow__decode(&stream->flow, stream->decoder, &stream->event);
-			stream->state = CS_STREAM_HANDLE;
-		}
+		if (!ret && stream->state == CS_STREAM_DECODE)
+			ret = decode(stream);
 		if (!ret)
 			ret = handle(stream);
 	}

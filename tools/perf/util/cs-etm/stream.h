@@ -6,6 +6,7 @@
 #include "chunks.h"
 #include "errors.h"
 #include "flow.h"
+#include "meter.h"
 #include "util/tsc.h"
 #include "world.h"
 
@@ -25,6 +26,8 @@ struct cs_stage {
 	enum cs_timing timing;
 	struct perf_tsc_conversion conversion;
 	struct cs_samples *samples;
+	unsigned int spare_threads;
+	struct cs_meter meter;
 	struct cs_errors errors;
 	struct cs_world world;
 };
@@ -57,6 +60,8 @@ struct cs_stream {
 	struct cs_stage *stage;
 	const struct cs_chunk *chunk, *chunks_end;
 	struct cs_decoder *decoder;
+	/* What the meter has yet to be told of, in the present chunk. */
+	size_t unmetered;
 	enum {
 		CS_STREAM_OPEN,
 		CS_STREAM_DECODE,

@@ -4,6 +4,7 @@
  * timestamp are compared by it. One without can be compared only by its position in the sideband.
  */
 #include "timeline.h"
+#include "util/auxtrace.h"
 #include <limits.h>
 
 /* A binary heap of streams, with room for all. */
@@ -84,7 +85,11 @@ static int run_next(struct timeline *timeline, const struct cs_sideband *sideban
 static int open_streams(struct timeline *timeline, struct cs_stage *stage,
 			const struct cs_chunks *chunks)
 {
+	u64 bytes = 0;
+
 	for (size_t i = 0; i < stage->metadata->nr_units; i++) {
+		cs_array__for_each(chunk, &chunks[i].list)
+			bytes += chunk->input.size;
 		if (!chunks[i].list.nr)
 			continue;
 		timeline->streams[i] = cs_stream__new(stage, &stage->metadata->units[i],
@@ -93,6 +98,7 @@ static int open_streams(struct timeline *timeline, struct cs_stage *stage,
 			return -EINVAL;
 		enqueue(timeline, timeline->streams[i]);
 	}
+	cs_meter__init(&stage->meter, bytes, !stage->opts->sum && !stage->opts->inject);
 	return 0;
 }
 
@@ -126,6 +132,7 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		err = cs_world__advance(&stage->world, sideband->records.nr);
 	/* Even after a failure, the tool has a right to the samples that came before it. */
 	flushed = cs_tally__flush(&stage->samples->tally);
+	cs_meter__exit(&stage->meter);
 
 	for (size_t i = 0; i < nr_units; i++) {
 		cs_stream__delete(timeline.streams[i]);

@@ -5,6 +5,8 @@
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"
 
+threads=16
+
 # output CONFIG COMMAND ARG...: what a perf command writes, with that in the cs-etm section.
 output()
 {
@@ -20,8 +22,8 @@ output()
 same()
 {
 	checks=$((checks + 1))
-	if ! output '' "$@" >"$work/fast" ||
-	   ! output 'cache = 0\nsum = 0\nskip = 0' "$@" >"$work/slow"; then
+	if ! output "threads = $threads" "$@" >"$work/fast" ||
+	   ! output 'cache = 0\nsum = 0\nskip = 0\nthreads = 0' "$@" >"$work/slow"; then
 		fail "$* failed: $(<"$work/stderr")"
 	elif ! grep -aq '^[^#]' "$work/slow"; then
 		fail "$* wrote nothing"
@@ -94,7 +96,7 @@ rm -rf "$data" "$work/symfs"
 perf test -w cs_etm_synth "$work" per-cpu 1 || fail "no recording"
 same script --itrace=i1000il -F tid,cpu,time,ip,brstack
 same report --stdio -n --sort comm,pid,dso,sym --itrace=c
-same inject --itrace=i1000il64 --strip
+threads=2 same inject --itrace=i1000il64 --strip
 
 scenario "more instructions than 32 bits can count" <<END
 unit 0
@@ -108,4 +110,27 @@ END
 : >"$PERF_CONFIG"
 expect_from on_data report --stdio --quiet --itrace=i1i -F sample,period,sym <<END
 5000000000 5000000000 [.] main
+END
+
+# To print them all would take far longer than on_data allows.
+checks=$((checks + 3))
+on_data script --itrace=i1i | head -n 1 >/dev/null
+((PIPESTATUS[0] == 128 + $(kill -l PIPE))) || fail "it did not stop with its reader"
+
+timeout -s INT -k 60 1 perf script -i "$data" --symfs "$work/symfs" --itrace=i1i >/dev/null
+(($? == 124)) || fail "it did not stop at Ctrl-C"
+
+python3 - perf script -i "$data" --symfs "$work/symfs" --itrace=i1i <<'END' || fail "no progress"
+import os, pty, signal, sys
+pid, terminal = pty.fork()
+if not pid:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    os.execvp(sys.argv[1], sys.argv[1:])
+signal.alarm(60)
+shown = b""
+while b"%\r" not in shown:
+    shown += os.read(terminal, 100)
+os.kill(pid, signal.SIGINT)
+os.wait()
+sys.exit(b"Decoding CoreSight trace" not in shown)
 END

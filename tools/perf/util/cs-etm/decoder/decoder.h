@@ -162,6 +162,10 @@ struct cs_decoder {
 	struct cs_space *space;
 	/* Instructions in all the steps so far, over all inputs. */
 	u64 insns;
+	/* About how many bytes of the input were left after the last run. */
+	size_t unread;
+	/* If the caller sets it: a count of threads, shared by decoders, that they may start. */
+	unsigned int *spare_threads;
 	const struct cs_decoder_ops *ops;
 };
 

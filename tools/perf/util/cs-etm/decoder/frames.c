@@ -13,6 +13,14 @@
 #define EVEN_BYTES_BIT0 0x0001000100010001ULL
 #define BARRIER_WORDS	0x7fffffff7fffffffULL
 
+/* The compiler makes SSE2 or Advanced SIMD of it. */
+typedef u8 frame_vector __attribute__((vector_size(CS_FRAME_SIZE)));
+
+static bool has_id(const u8 *frame)
+{
+	return (get_unaligned_le64(frame) | get_unaligned_le64(frame + 8)) & EVEN_BYTES_BIT0;
+}
+
 /* Bit n of the result is set if byte 2n is an ID. */
 static unsigned int id_slots(const u8 *frame)
 {
@@ -25,23 +33,22 @@ static unsigned int id_slots(const u8 *frame)
 /* Write the frame with bit 0 of each even byte put back, as if it held no ID. */
 static void restore_bits(const u8 *frame, u8 *out)
 {
-	u64 bits = frame[CS_FRAME_SIZE - 1];
-	u64 spread = 0x0000200040008001ULL;
+	const frame_vector places = { 1, 0, 2, 0, 4, 0, 8, 0, 16, 0, 32, 0, 64, 0, 128, 0 };
+	frame_vector bytes;
 
-	put_unaligned_le64(get_unaligned_le64(frame) | ((bits & 0xf) * spread & EVEN_BYTES_BIT0),
-			   out);
-	put_unaligned_le64(get_unaligned_le64(frame + 8) | ((bits >> 4) * spread & EVEN_BYTES_BIT0),
-			   out + 8);
+	memcpy(&bytes, frame, sizeof(bytes));
+	bytes |= (frame_vector)((places & frame[CS_FRAME_SIZE - 1]) != 0) & 1;
+	memcpy(out, &bytes, sizeof(bytes));
 }
 
 /* Unpack a frame that holds IDs. Writes up to two frames' worth, and returns the real end. */
-static u8 *unpack_mixed(const u8 *frame, unsigned int slots, u8 wanted, u8 *current, u8 *out)
+static u8 *unpack_mixed(const u8 *frame, u8 wanted, u8 *current, u8 *out)
 {
 	u8 bytes[2 * CS_FRAME_SIZE] = {};
 	unsigned int from = 0;
 
 	restore_bits(frame, bytes);
-	for (; slots; slots &= slots - 1) {
+	for (unsigned int slots = id_slots(frame); slots; slots &= slots - 1) {
 		unsigned int slot = __builtin_ctz(slots), at = 2 * slot;
 		unsigned int late = slot < 7 && (frame[CS_FRAME_SIZE - 1] >> slot & 1);
 
@@ -70,16 +77,14 @@ static size_t read_whole(struct cs_input *input, u8 *out, size_t room)
 	}
 
 	for (; frame < end && room - done >= CS_FRAME_SIZE; frame += CS_FRAME_SIZE) {
-		unsigned int slots = id_slots(frame);
-
-		if (likely(!slots)) {
+		if (likely(!has_id(frame))) {
 			restore_bits(frame, out + done);
 			done += current == wanted ? CS_FRAME_SIZE - 1 : 0;
 		} else if (room - done >= 2 * CS_FRAME_SIZE) {
-			done = unpack_mixed(frame, slots, wanted, &current, out + done) - out;
+			done = unpack_mixed(frame, wanted, &current, out + done) - out;
 		} else {
 			u8 spill[2 * CS_FRAME_SIZE];
-			size_t size = unpack_mixed(frame, slots, wanted, &current, spill) - spill;
+			size_t size = unpack_mixed(frame, wanted, &current, spill) - spill;
 
 			memcpy(out + done, spill, size);
 			done += size;
@@ -137,15 +142,13 @@ size_t cs_frames__survey(const u8 *data, size_t size, struct cs_frame_survey *su
 
 	memset(survey, 0, sizeof(*survey));
 	for (at = 0; size - at >= CS_FRAME_SIZE; at += CS_FRAME_SIZE) {
-		unsigned int slots = id_slots(data + at);
-
-		if (likely(!slots))
+		if (likely(!has_id(data + at)))
 			continue;
 		if (cs_frames__is_barrier(data + at)) {
 			size = at;
 			break;
 		}
-		for (; slots; slots &= slots - 1) {
+		for (unsigned int slots = id_slots(data + at); slots; slots &= slots - 1) {
 			survey->ids[current].end = at + CS_FRAME_SIZE;
 			current = data[at + 2 * (size_t)__builtin_ctz(slots)] >> 1;
 			if (!survey->ids[current].end)

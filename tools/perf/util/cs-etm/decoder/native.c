@@ -308,6 +308,7 @@ static int native__run(struct cs_decoder *decoder, struct cs_step *steps, int ro
 		if (d->reader.next < d->reader.end && d->step < d->steps_end)
 			ret = follow(d, d->reader.next);
 	}
+	decoder->unread = d->reader.batch->unread;
 	return ret < 0 ? ret : d->step - steps;
 }
 
@@ -319,7 +320,7 @@ static int native__start(struct cs_decoder *decoder, const struct cs_input *inpu
 	d->context = (struct cs_context){ .el = CS_EL_UNKNOWN };
 	d->resume = true;
 	d->nr_returns = 0;
-	cs_reader__start(&d->reader, &d->config, input);
+	cs_reader__start(&d->reader, &d->config, input, decoder->spare_threads);
 	return 0;
 }
 
@@ -333,7 +334,10 @@ static int native__look_ahead(struct cs_decoder *decoder, enum cs_landmark landm
 
 static void native__delete(struct cs_decoder *decoder)
 {
-	free(container_of(decoder, struct native, decoder));
+	struct native *d = container_of(decoder, struct native, decoder);
+
+	cs_reader__stop(&d->reader);
+	free(d);
 }
 
 struct cs_decoder *cs_native__new(const struct cs_config *config, struct cs_code *code)

@@ -313,6 +313,7 @@ static int opencsd__run(struct cs_decoder *decoder, struct cs_step *steps, int r
 			cs_opencsd_reader__pop(d->reader);
 		}
 	}
+	decoder->unread = d->reader->input.size;
 	return count;
 }
 

@@ -3,24 +3,70 @@
 #include "exception.h"
 #include <errno.h>
 #include <linux/kernel.h>
+#include <linux/sizes.h>
 #include <linux/string.h>
 #include <stdlib.h>
 
-void cs_reader__start(struct cs_reader *reader, const struct cs_config *config,
-		      const struct cs_input *input)
+/* Less is parsed before a thread would have started. */
+#define MIN_FED_SIZE SZ_128K
+
+void cs_reader__stop(struct cs_reader *reader)
 {
-	reader->next = reader->end = reader->batch;
+	if (!reader->feeder)
+		return;
+
+	cs_feeder__delete(reader->feeder);
+	reader->feeder = NULL;
+	++*reader->spare_threads;
+}
+
+void cs_reader__start(struct cs_reader *reader, const struct cs_config *config,
+		      const struct cs_input *input, unsigned int *spare_threads)
+{
+	cs_reader__stop(reader);
+	reader->spare_threads = spare_threads;
+	reader->batch = &reader->own_batch;
+	reader->own_batch.nr = 0;
+	reader->own_batch.unread = input->size;
+	reader->next = reader->end = reader->own_batch.elements;
 	reader->batch_index = 0;
 	memset(reader->searches, 0, sizeof(reader->searches));
 	cs_parser__init(&reader->parser, config, input);
 }
 
+static void try_feeder(struct cs_reader *reader)
+{
+	const struct cs_input *input = &reader->parser.input;
+
+	if (!reader->spare_threads || !*reader->spare_threads || input->size < MIN_FED_SIZE ||
+	    (input->limited && input->limit < MIN_FED_SIZE))
+		return;
+
+	reader->feeder = cs_feeder__new(&reader->parser);
+	*reader->spare_threads = reader->feeder ? *reader->spare_threads - 1 : 0;
+}
+
 void cs_reader__refill(struct cs_reader *reader)
 {
-	reader->batch_index += reader->end - reader->batch;
-	reader->next = reader->batch;
-	reader->end = reader->batch +
-		      cs_parser__parse(&reader->parser, reader->batch, CS_READER_BATCH);
+	struct cs_batch *batch = &reader->own_batch;
+
+	reader->batch_index += reader->batch->nr;
+	if (!reader->feeder && reader->batch_index)
+		try_feeder(reader);
+
+	if (!reader->feeder) {
+		cs_batch__parse(batch, &reader->parser);
+	} else {
+		batch = cs_feeder__take(reader->feeder);
+		if (cs_batch__is_last(batch)) {
+			reader->own_batch = *batch;
+			batch = &reader->own_batch;
+			cs_reader__stop(reader);
+		}
+	}
+	reader->batch = batch;
+	reader->next = batch->elements;
+	reader->end = batch->elements + batch->nr;
 }
 
 static bool is_landmark(const struct cs_element *element, enum cs_landmark landmark)
@@ -51,9 +97,17 @@ static void search_in(struct cs_search *search, enum cs_landmark landmark,
 static int search_beyond_batch(const struct cs_reader *reader, struct cs_search *search,
 			       enum cs_landmark landmark)
 {
-	struct cs_parser *scout = memdup(&reader->parser, sizeof(*scout));
+	const struct cs_batch *batch;
 	struct cs_element elements[64];
+	struct cs_parser *scout;
 
+	for (size_t n = 0; reader->feeder && (batch = cs_feeder__peek(reader->feeder, n)); n++) {
+		search_in(search, landmark, batch->elements, batch->elements + batch->nr);
+		if (search->done)
+			return 0;
+	}
+
+	scout = memdup(&reader->parser, sizeof(*scout));
 	if (!scout)
 		return -ENOMEM;
 
@@ -70,7 +124,7 @@ int cs_reader__look_ahead(struct cs_reader *reader, enum cs_landmark landmark,
 			  struct cs_sighting *sighting)
 {
 	struct cs_search *search = &reader->searches[landmark];
-	u64 here = reader->batch_index + (reader->next - reader->batch);
+	u64 here = reader->batch_index + (reader->next - reader->batch->elements);
 
 	if (!search->done || search->index < here) {
 		*search = (struct cs_search){ .index = here };

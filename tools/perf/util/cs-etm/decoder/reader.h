@@ -4,14 +4,15 @@
 #define __CS_ETM_DECODER_READER_H
 
 #include "decoder.h"
-#include "parser.h"
-
-#define CS_READER_BATCH 1024
+#include "feeder.h"
 
 struct cs_reader {
 	/* The present element and the end of its batch. The user moves @next. */
 	struct cs_element *next, *end;
+	const struct cs_batch *batch;
 	/* Private. */
+	struct cs_feeder *feeder;
+	unsigned int *spare_threads;
 	u64 batch_index;
 	struct cs_search {
 		struct cs_sighting sighting;
@@ -20,11 +21,13 @@ struct cs_reader {
 		bool done;
 	} searches[CS_NR_LANDMARKS];
 	struct cs_parser parser;
-	struct cs_element batch[CS_READER_BATCH];
+	struct cs_batch own_batch;
 };
 
+/* @reader is zeroed or has been used. For a long input, it borrows one of @spare_threads. */
 void cs_reader__start(struct cs_reader *reader, const struct cs_config *config,
-		      const struct cs_input *input);
+		      const struct cs_input *input, unsigned int *spare_threads);
+void cs_reader__stop(struct cs_reader *reader);
 
 /* Get the next batch, once @next has reached @end. */
 void cs_reader__refill(struct cs_reader *reader);
