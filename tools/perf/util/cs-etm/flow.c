@@ -7,7 +7,6 @@
 #include <linux/bitmap.h>
 #include <linux/unaligned.h>
 
-#define INSNS_PER_NS 10
 #define TRACE_BOUNDS (PERF_IP_FLAG_TRACE_BEGIN | PERF_IP_FLAG_TRACE_END)
 
 static const struct cs_edge trace_begin = {
@@ -53,18 +52,9 @@ void cs_flow__exit(struct cs_flow *flow)
 	free(flow->chain);
 }
 
-static u64 time_at(const struct cs_flow *flow, u64 insns)
-{
-	const struct cs_clock *clock = &flow->clock;
-
-	if (clock->limit <= clock->time || insns <= clock->insns)
-		return clock->time;
-	return clock->time + min((insns - clock->insns) / INSNS_PER_NS, clock->limit - clock->time);
-}
-
 u64 cs_flow__now(const struct cs_flow *flow)
 {
-	return time_at(flow, flow->insns);
+	return cs_clock__time_at(&flow->clock, flow->insns);
 }
 
 static struct perf_sample *init_sample(const struct cs_flow *flow, struct perf_sample *sample,
@@ -134,11 +124,6 @@ static int sample_instruction(struct cs_flow *flow, const struct cs_runner *runn
 	return deliver(flow, &flow->samples->instructions, sample);
 }
 
-static u32 transaction_flag(const struct cs_flow *flow)
-{
-	return flow->in_transaction ? PERF_IP_FLAG_IN_TX : 0;
-}
-
 /* Make @edge the instruction at @offset in the step's first block, as if it were no branch. */
 static void set_insn(const struct cs_flow *flow, struct cs_edge *edge, const struct cs_step *step,
 		     unsigned int offset)
@@ -146,7 +131,7 @@ static void set_insn(const struct cs_flow *flow, struct cs_edge *edge, const str
 	const u8 *code = step->block->code + offset;
 
 	edge->from = step->ip + offset;
-	edge->flags = transaction_flag(flow);
+	edge->flags = cs_flow__transaction_flag(flow);
 	edge->insn_len = cs_insn__size(step->block->isa, code);
 	edge->indirect = edge->is_eret = edge->is_exception = false;
 	put_unaligned_le32(edge->insn_len == 4 ? get_unaligned_le32(code) :
@@ -237,7 +222,7 @@ static unsigned int insn_offset(const struct cs_block *block, unsigned int index
 	return offset;
 }
 
-static int walk_block(struct cs_flow *flow, const struct cs_step *step)
+int cs_flow__walk_block(struct cs_flow *flow, const struct cs_step *step)
 {
 	const struct cs_block *block = step->block;
 	unsigned int done = 0;
@@ -259,152 +244,6 @@ static int walk_block(struct cs_flow *flow, const struct cs_step *step)
 		err = sample_instruction(flow, &flow->runner, &insn, flow->period);
 	}
 	*flow->phase += block->insns - done;
-	return err;
-}
-
-/* The first step that takes the count of instructions past @insns; failing that, the last. */
-static unsigned int step_beyond(const struct cs_flow *flow, u64 insns)
-{
-	unsigned int low = flow->head, high = flow->tail - 1;
-
-	if (low == high || flow->steps[high - 1].insns <= insns)
-		return high;
-	while (low < high) {
-		unsigned int middle = (low + high) / 2;
-
-		if (flow->steps[middle].insns <= insns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static u64 last_unsampled_insn(const struct cs_flow *flow)
-{
-	return flow->insns + min(flow->period - *flow->phase - 1, UINT64_MAX - flow->insns);
-}
-
-static u64 last_insn_within_horizon(const struct cs_flow *flow)
-{
-	const struct cs_clock *clock = &flow->clock;
-
-	if (clock->time > flow->horizon)
-		return 0;
-	if (clock->limit <= flow->horizon)
-		return UINT64_MAX;
-	return clock->insns + (min(flow->horizon - clock->time, (u64)UINT_MAX) + 1) * INSNS_PER_NS -
-	       1;
-}
-
-/* The steps before @index have been dealt with, up to the branch into that one. */
-static void move_to_step(struct cs_flow *flow, unsigned int index)
-{
-	if (index == flow->head)
-		return;
-
-	if (flow->period > 1)
-		*flow->phase += flow->steps[index - 1].insns - flow->insns;
-	flow->insns = flow->steps[index - 1].insns;
-	flow->edge = (struct cs_edge){ .from = flow->steps[index].ip };
-	flow->head = index;
-}
-
-/* Pass over the steps before the next sample, noting only the branches that its history needs. */
-static void skip_steps(struct cs_flow *flow)
-{
-	unsigned int end = step_beyond(flow, last_unsampled_insn(flow));
-	unsigned int first = end, branches = 0;
-
-	while (first > flow->head && branches < flow->history.size)
-		branches += flow->steps[--first].branches;
-	cs_history__add_steps(&flow->history, flow->steps + first, end - first,
-			      transaction_flag(flow));
-	move_to_step(flow, end);
-}
-
-static int learn_step(struct cs_flow *flow, const struct cs_step_key *key)
-{
-	struct cs_step *step = &flow->steps[flow->head++];
-	int err;
-
-	cs_tally__begin_step(&flow->samples->tally);
-	do {
-		err = walk_block(flow, step);
-	} while (!err && cs_step__advance(step));
-	if (!err)
-		err = cs_flow__arrive(flow, step[1].ip);
-	return err ?: cs_tally__end_step(&flow->samples->tally, key);
-}
-
-/* Count the steps whose samples are the same each time that they run. */
-static int count_steps(struct cs_flow *flow)
-{
-	const struct cs_runner *runner = &flow->runner;
-	struct cs_tally *tally = &flow->samples->tally;
-	u64 mode = (u64)(runner->el << 2 | runner->guest << 1 | flow->in_transaction) << 32;
-	unsigned int end =
-		step_beyond(flow, min(last_insn_within_horizon(flow),
-				      flow->period > 1 ? last_unsampled_insn(flow) : UINT64_MAX));
-	struct cs_step_key key = {
-		.epoch = runner->leader->epoch,
-		.setting = cs_tally__setting(tally, runner->tid, runner->cpu),
-	};
-
-	for (unsigned int i = flow->head; i < end; i++) {
-		const struct cs_step *step = &flow->steps[i];
-		int err;
-
-		key.ip = step->ip;
-		key.block = (uintptr_t)step->block;
-		key.atoms_and_mode = mode | step->atoms;
-		if (likely(cs_tally__repeat_step(tally, &key)))
-			continue;
-
-		move_to_step(flow, i);
-		err = learn_step(flow, &key);
-		if (err)
-			return err;
-	}
-	move_to_step(flow, end);
-	return 0;
-}
-
-int cs_flow__make_room(struct cs_flow *flow)
-{
-	int err = cs_flow__arrive(flow, flow->steps[flow->head].ip);
-
-	skip_steps(flow);
-	flow->tail -= flow->head;
-	memmove(flow->steps, flow->steps + flow->head, flow->tail * sizeof(*flow->steps));
-	flow->head = 0;
-	return err;
-}
-
-int cs_flow__drain(struct cs_flow *flow, u64 *until)
-{
-	int err = 0;
-
-	while (!err && flow->head < flow->tail) {
-		struct cs_step *step = &flow->steps[flow->head];
-
-		/* The branch into the first step may be an exception or a return from one. */
-		err = cs_flow__arrive(flow, step->ip);
-		if (!err && flow->counts_steps)
-			err = count_steps(flow);
-		else if (!flow->every_branch)
-			skip_steps(flow);
-
-		step = &flow->steps[flow->head];
-		do {
-			*until = time_at(flow, flow->insns + step->block->insns);
-			if (*until > flow->horizon)
-				return err ?: cs_flow__arrive(flow, step->ip) ?: 1;
-			err = err ?: walk_block(flow, step);
-		} while (!err && cs_step__advance(step));
-		flow->head++;
-	}
-	flow->head = flow->tail = 0;
 	return err;
 }
 
@@ -444,7 +283,7 @@ int cs_flow__exception(struct cs_flow *flow, const struct cs_event *event, struc
 			 flow->last.ip + flow->last.block->size == event->addr;
 	struct cs_edge edge = {
 		.from = event->addr,
-		.flags = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_CALL | transaction_flag(flow),
+		.flags = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_CALL | cs_flow__transaction_flag(flow),
 		.is_exception = true,
 		.entry = { .addr = event->addr,
 			   .is_fault = event->exception == CS_EXCEPTION_FAULT,

@@ -10,13 +10,24 @@
 #include "decoder/decoder.h"
 #include "history.h"
 #include "samples.h"
+#include "util/tsc.h"
 
 #define CS_FLOW_STEPS 1024
 
-/* Instruction number n runs at @time + (n - @insns) / 10, and never after @limit. */
+#define CS_INSNS_PER_NS 10
+
+/* Instruction number @insns runs at @time, and later ones at a fixed rate, but not after @limit. */
 struct cs_clock {
 	u64 time, insns, limit;
 };
+
+static inline u64 cs_clock__time_at(const struct cs_clock *clock, u64 insns)
+{
+	if (clock->limit <= clock->time || insns <= clock->insns)
+		return clock->time;
+	return clock->time +
+	       min((insns - clock->insns) / CS_INSNS_PER_NS, clock->limit - clock->time);
+}
 
 struct cs_flow {
 	const struct itrace_synth_opts *opts;
@@ -24,6 +35,10 @@ struct cs_flow {
 	/* The user sets these. No instruction that runs after @horizon is sampled yet. */
 	struct cs_clock clock;
 	u64 horizon;
+	/* The clock's limit after the last timestamp in the queue. */
+	u64 last_limit;
+	/* If NULL, the steps' timestamps do not move the clock, but @horizon is one of them. */
+	struct perf_tsc_conversion *conversion;
 	/* Instructions since the last instruction sample. */
 	u64 *phase;
 
@@ -38,6 +53,10 @@ struct cs_flow {
 	bool hidden, with_stack, every_branch, counts_steps;
 	u32 branch_filter;
 	u64 period;
+	/* The last timestamp of a step, as it came. */
+	u64 timestamp;
+	/* No step from this one on has a timestamp. */
+	unsigned int stamped_end;
 	struct cs_edge edge;
 	/* Who made @edge: @runner, or this. */
 	const struct cs_runner *source;
@@ -60,11 +79,19 @@ void cs_flow__exit(struct cs_flow *flow);
 static inline int cs_flow__decode(struct cs_flow *flow, struct cs_decoder *decoder,
 				  struct cs_event *event)
 {
+	bool may_stamp = decoder->quiet_ticks && decoder->timestamp;
 	int count = cs_decoder__run(decoder, flow->steps + flow->tail, CS_FLOW_STEPS - flow->tail,
 				    event);
 
 	if (count < 0)
 		return count;
+
+	for (unsigned int end = flow->tail + count; may_stamp && end > flow->tail; end--) {
+		if (flow->steps[end - 1].timestamp) {
+			flow->stamped_end = end;
+			break;
+		}
+	}
 	flow->tail += count;
 	return 0;
 }
@@ -85,6 +112,14 @@ int cs_flow__make_room(struct cs_flow *flow);
 
 /* Sample the queued steps. Returns 1 if it stopped at the horizon, and sets @until to its time. */
 int cs_flow__drain(struct cs_flow *flow, u64 *until);
+
+/* For draining: sample the first block of @step, and the branch into it. */
+int cs_flow__walk_block(struct cs_flow *flow, const struct cs_step *step);
+
+static inline u32 cs_flow__transaction_flag(const struct cs_flow *flow)
+{
+	return flow->in_transaction ? PERF_IP_FLAG_IN_TX : 0;
+}
 
 /* The rest need an empty queue. */
 

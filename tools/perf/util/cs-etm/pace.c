@@ -31,17 +31,48 @@ static bool is_ahead(const struct cs_stream *stream)
 		       max(stream->first_stamped->position, sideband_of(stream)->position);
 }
 
-u64 cs_pace__horizon(const struct cs_stream *stream)
+/* The last moment before the next record that the stream's code can have run after. */
+static u64 before_next_record(const struct cs_stream *stream)
 {
 	const struct cs_sideband *sideband = sideband_of(stream);
+
+	if (!stream->dated || sideband->position >= stream->chunk->latest)
+		return UINT64_MAX;
+	return max(sideband->records.items[sideband->position].time, (u64)1) - 1;
+}
+
+u64 cs_pace__horizon(const struct cs_stream *stream)
+{
 	const struct cs_progress *other = stream->first_stamped;
 	u64 time = other->stamp - (other->cpu < stream->progress.cpu);
 
-	if (stream->stage->timing != CS_TIMING_ABSOLUTE || !stream->progress.stamp)
+	if (!stream->progress.stamp)
 		return UINT64_MAX;
-	if (stream->dated && sideband->position < stream->chunk->latest)
-		time = min(time, max(sideband->records.items[sideband->position].time, (u64)1) - 1);
-	return max(time, stream->progress.stamp);
+	return max(min(time, before_next_record(stream)), stream->progress.stamp);
+}
+
+u64 cs_pace__quiet_ticks(const struct cs_stream *stream)
+{
+	const struct cs_stage *stage = stream->stage;
+	u64 until = before_next_record(stream), now = stream->progress.stamp;
+
+	if (!stage->samples->fast.skip || stream->held_stamp)
+		return 0;
+	if (stage->timing != CS_TIMING_ABSOLUTE)
+		return stage->timing == CS_TIMING_NONE || now ? UINT32_MAX : 0;
+	if (!stream->dated || until <= now + 1 || stage->conversion.time_shift > 32)
+		return 0;
+	/* Conversions round down, so keep a nanosecond in hand. */
+	return (min(until - now - 1, (u64)INT32_MAX) << stage->conversion.time_shift) /
+	       stage->conversion.time_mult;
+}
+
+void cs_pace__catch_up(struct cs_stream *stream)
+{
+	if (stream->stage->timing != CS_TIMING_NONE)
+		stream->progress.stamp =
+			max(stream->progress.stamp,
+			    cs_pace__convert(stream, stream->decoder->step_timestamp));
 }
 
 int cs_pace__keep(struct cs_stream *stream)
@@ -83,25 +114,28 @@ u64 cs_pace__convert(const struct cs_stream *stream, u64 timestamp)
 
 int cs_pace__limit_clock(struct cs_stream *stream)
 {
-	struct cs_clock *clock = &stream->flow.clock;
+	const struct cs_sideband *sideband = sideband_of(stream);
 	struct cs_sighting next = { .found = true, .timestamp = stream->event.value };
+	u64 *limit = &stream->flow.last_limit;
 	int err = 0;
 
-	if (stream->clock_has_limit || stream->stage->timing != CS_TIMING_ABSOLUTE ||
-	    !stream->progress.stamp)
+	/* That one has set it already. */
+	if (stream->held_stamp)
+		return 0;
+
+	*limit = 0;
+	if (stream->stage->timing != CS_TIMING_ABSOLUTE || !stream->progress.stamp)
 		return 0;
 
 	if (stream->event.type != CS_EVENT_TIMESTAMP)
 		err = cs_decoder__look_ahead(stream->decoder, CS_LANDMARK_TIMESTAMP, &next);
 	if (next.found)
-		clock->limit = cs_pace__convert(stream, next.timestamp);
-	else if (sideband_of(stream)->has_times)
-		clock->limit = cs_sideband__time_at(
-			sideband_of(stream),
-			min(stream->chunk->latest + 1, sideband_of(stream)->records.nr));
+		*limit = cs_pace__convert(stream, next.timestamp);
+	else if (sideband->has_times)
+		*limit = cs_sideband__time_at(sideband,
+					      min(stream->chunk->latest + 1, sideband->records.nr));
 	else
-		clock->limit = UINT64_MAX;
-	stream->clock_has_limit = true;
+		*limit = UINT64_MAX;
 	return err;
 }
 
@@ -114,10 +148,11 @@ void cs_pace__set_stamp(struct cs_stream *stream, u64 stamp)
 	if (stream->stage->timing != CS_TIMING_ABSOLUTE)
 		return;
 
+	/* Steps that are still queued may have a later one. */
+	stamp = max(stamp, cs_pace__convert(stream, stream->decoder->step_timestamp));
 	clock->time = max(cs_flow__now(&stream->flow), stamp);
 	clock->insns = stream->decoder->insns;
 	clock->limit = 0;
-	stream->clock_has_limit = false;
 	stream->dated = true;
 }
 

@@ -32,4 +32,10 @@ int cs_pace__place_by_order(struct cs_stream *stream, const struct cs_runner *ne
 /* Move on to the record that maps @addr, if one can have come by now. Returns 0 or an errno. */
 int cs_pace__place_by_maps(struct cs_stream *stream, u64 addr);
 
+/* How far the trace's clock can go before the stream has to hear of it. */
+u64 cs_pace__quiet_ticks(const struct cs_stream *stream);
+
+/* With no sample due, take account of the timestamps that came in steps. */
+void cs_pace__catch_up(struct cs_stream *stream);
+
 #endif /* __CS_ETM_PACE_H */

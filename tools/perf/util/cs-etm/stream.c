@@ -26,6 +26,8 @@ struct cs_stream *cs_stream__new(struct cs_stage *stage, const struct cs_unit *u
 		cs_stream__delete(stream);
 		return NULL;
 	}
+	if (stage->timing == CS_TIMING_ABSOLUTE)
+		stream->flow.conversion = &stage->conversion;
 	stream->decoder->spare_threads = &stage->spare_threads;
 	return stream;
 }
@@ -141,6 +143,7 @@ static int open_chunk(struct cs_stream *stream)
 	stream->dated = stream->chunk_has_run = false;
 	stream->held_error = chunk->lost_before ? CS_ERROR_LOST : CS_ERROR_NONE;
 	stream->flow.in_transaction = false;
+	stream->flow.timestamp = 0;
 	stream->unmetered = chunk->input.size;
 	stream->state = CS_STREAM_DECODE;
 	return cs_decoder__start(stream->decoder, &chunk->input);
@@ -226,15 +229,19 @@ static int handle(struct cs_stream *stream)
 			return min(ret, 0);
 	}
 
+	cs_pace__catch_up(stream);
 	stream->state = CS_STREAM_DECODE;
 	return handle_event(stream);
 }
 
 static int decode(struct cs_stream *stream)
 {
-	int err = cs_flow__decode(&stream->flow, stream->decoder, &stream->event);
-	size_t unread = stream->event.type == CS_EVENT_END ? 0 : stream->decoder->unread;
+	size_t unread;
+	int err;
 
+	stream->decoder->quiet_ticks = cs_pace__quiet_ticks(stream);
+	err = cs_flow__decode(&stream->flow, stream->decoder, &stream->event);
+	unread = stream->event.type == CS_EVENT_END ? 0 : stream->decoder->unread;
 	if (unread < stream->unmetered) {
 		cs_meter__advance(&stream->stage->meter, stream->unmetered - unread);
 		stream->unmetered = unread;

@@ -75,7 +75,7 @@ struct cs_stream {
 	u64 held_stamp;
 	/* The present code ran at @progress.stamp of the sideband's clock. */
 	bool dated;
-	bool clock_has_limit, chunk_has_run;
+	bool chunk_has_run;
 	u64 phase;
 	/* The last error in the present gap, and one that waits to be placed. */
 	struct cs_error last_error;

@@ -91,11 +91,36 @@ same annotate --stdio -n --itrace=i1i
 same inject --itrace=b
 same inject --itrace=i50il8 --strip
 
+# stamped_laps FIRST STEP: a timestamp after every atom, as timestamp=1 asks of a trace unit.
+stamped_laps()
+{
+	for ((time = $1; time < $1 + 120 * $2; time += 3 * $2)); do
+		echo -n " ts $time E ts $((time + $2)) E to main+8 ts $((time + $2 + 1)) E"
+	done
+}
+
+for clock in "" physical-time; do
+	scenario "two CPUs at once, with many timestamps $clock" <<-END
+		unit 0 timestamps cid $clock
+		unit 1 timestamps cid $clock
+		$(app)
+		5 100/101 fork 100
+		trace 0 cid 100 start main $(stamped_laps 1000 3) ts 1300 $(stamped_laps 1200 1)
+		trace 1 cid 101 start main $(stamped_laps 1001 2)
+		1100 100 comm renamed
+		1150 100/101 switch-in cpu=1
+		2000 100 aux
+	END
+	same script --itrace=bi2i --ns
+	same script --itrace=i17il4 --ns -F comm,cpu,time,ip,brstack
+	same report --stdio -n --itrace=bi1i --sort pid,parallelism,sym
+done
+
 title="random programs"
 rm -rf "$data" "$work/symfs"
 perf test -w cs_etm_synth "$work" per-cpu 1 || fail "no recording"
 same script --itrace=i1000il -F tid,cpu,time,ip,brstack
-same report --stdio -n --sort comm,pid,dso,sym --itrace=c
+same report --stdio -n --sort comm,dso --itrace=i100i
 threads=2 same inject --itrace=i1000il64 --strip
 
 scenario "more instructions than 32 bits can count" <<END

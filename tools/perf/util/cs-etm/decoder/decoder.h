@@ -23,6 +23,8 @@ struct cs_step {
 	u32 atoms;
 	/* How many of the blocks end in a taken branch. */
 	u32 branches;
+	/* If not 0, a timestamp that came just before the step and was not made an event. */
+	u64 timestamp;
 };
 
 /* Does the step's first block end in a taken branch? */
@@ -162,6 +164,13 @@ struct cs_decoder {
 	struct cs_space *space;
 	/* Instructions in all the steps so far, over all inputs. */
 	u64 insns;
+	/* The input's newest timestamp, and its newest that came in a step; or 0. */
+	u64 timestamp, step_timestamp;
+	/*
+	 * One that is less than this much above @timestamp, and that would be an event with an address, may
+	 * come in a step instead. There can be one for each atom, and events are costly.
+	 */
+	u64 quiet_ticks;
 	/* About how many bytes of the input were left after the last run. */
 	size_t unread;
 	/* If the caller sets it: a count of threads, shared by decoders, that they may start. */

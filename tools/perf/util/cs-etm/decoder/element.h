@@ -60,4 +60,9 @@ static inline unsigned int cs_atoms__count(u32 atoms)
 	return 31 - __builtin_clz(atoms & ~CS_ATOMS_TARGET);
 }
 
+static inline bool cs_element__has_atoms(const struct cs_element *element)
+{
+	return (element->atoms & ~CS_ATOMS_TARGET) > CS_ATOMS_NONE;
+}
+
 #endif /* __CS_ETM_DECODER_ELEMENT_H */

@@ -230,8 +230,8 @@ static int timestamp(struct native *d, u64 value)
 {
 	const struct cs_element *next = d->reader.next;
 
-	d->resume |= d->position != KNOWN || next == d->reader.end ||
-		     next->type != CS_ELEMENT_FLOW || !cs_atoms__count(next->atoms);
+	d->resume |= d->position != KNOWN || next == d->reader.end || !cs_element__has_atoms(next);
+	d->decoder.timestamp = value;
 	return emit(d, CS_EVENT_TIMESTAMP, d->resume ? 0 : current_ip(d), value);
 }
 
@@ -298,6 +298,7 @@ static int native__run(struct cs_decoder *decoder, struct cs_step *steps, int ro
 	d->steps = d->step = steps;
 	d->steps_end = steps + room;
 	d->event = event;
+	d->quiet_until = decoder->timestamp + decoder->quiet_ticks;
 	event->type = CS_EVENT_NONE;
 
 	while (ret == GO_ON && d->step < d->steps_end) {
@@ -316,6 +317,7 @@ static int native__start(struct cs_decoder *decoder, const struct cs_input *inpu
 {
 	struct native *d = container_of(decoder, struct native, decoder);
 
+	decoder->timestamp = decoder->step_timestamp = 0;
 	d->position = LOST;
 	d->context = (struct cs_context){ .el = CS_EL_UNKNOWN };
 	d->resume = true;

@@ -390,7 +390,7 @@ static void read_packet(struct packet *packet, u8 header)
 	case 0x01:
 		read_trace_info(packet);
 		break;
-	case 0x02 ... 0x03:
+	case CS_PACKET_TIMESTAMP ... 0x03:
 		read_timestamp(packet, header & 1);
 		break;
 	case 0x04: /* trace on */

@@ -9,6 +9,7 @@
 #define CS_ASYNC_SIZE 12
 extern const u8 cs_packet__async[CS_ASYNC_SIZE];
 
+#define CS_PACKET_TIMESTAMP	0x02
 #define CS_PACKET_IGNORE	0x70
 #define CS_PACKET_SHORT_ADDRESS 0x95
 /* All headers from here up are atoms. */

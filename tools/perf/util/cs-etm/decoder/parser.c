@@ -58,10 +58,26 @@ void cs_parser__init(struct cs_parser *parser, const struct cs_config *config,
 	cs_speculation__init(&parser->spec, config);
 }
 
+/* A timestamp packet that changes at most the low 28 bits. Returns its size, or 0 for another. */
+static unsigned int parse_near_timestamp(const u8 *packet, u64 *timestamp)
+{
+	u32 bytes = get_unaligned_le32(packet + 1), last = ~bytes & 0x80808080, size, mask;
+
+	if (packet[0] != CS_PACKET_TIMESTAMP || unlikely(!last))
+		return 0;
+
+	size = __builtin_ctz(last) / 8 + 1;
+	mask = BIT(7 * size) - 1;
+	bytes = (bytes & 0x7f) | (bytes >> 1 & 0x3f80) | (bytes >> 2 & 0x1fc000) |
+		(bytes >> 3 & 0xfe00000);
+	*timestamp ^= (*timestamp ^ bytes) & mask;
+	return 1 + size;
+}
+
 /*
  * Nearly all trace is a few atom packets and then an address, in no order that a branch predictor
  * could learn. So take up to four atom packets and an optional address at a time, with no branch
- * that depends on which they are. Stops at any other packet.
+ * that depends on which they are. A timestamp may follow. Stops at any other packet.
  */
 static struct cs_element *parse_flow(struct cs_parser *parser, struct cs_element *restrict out,
 				     const struct cs_element *out_end)
@@ -69,7 +85,8 @@ static struct cs_element *parse_flow(struct cs_parser *parser, struct cs_element
 	const u8 *next = parser->window + parser->pos;
 	const u8 *end = parser->window + parser->len - CS_PACKET_MAX;
 	unsigned int newest = parser->newest;
-	u64 *history = parser->history;
+	u64 *history = parser->history, timestamp = parser->timestamp;
+	bool timed = timestamp && !parser->await_marker;
 
 	while (next <= end && out < out_end) {
 		u64 bytes = get_unaligned_le64(next);
@@ -114,7 +131,15 @@ static struct cs_element *parse_flow(struct cs_parser *parser, struct cs_element
 			.atoms = atoms | 1U << count | (u32) !!size << 31,
 			.type = CS_ELEMENT_FLOW,
 		};
+
+		size = timed && out < out_end ? parse_near_timestamp(next, &timestamp) : 0;
+		if (size) {
+			next += size;
+			*out++ = (struct cs_element){ .value = timestamp,
+						      .type = CS_ELEMENT_TIMESTAMP };
+		}
 	}
+	parser->timestamp = timestamp;
 	parser->pos = next - parser->window;
 	parser->newest = newest;
 	return out;

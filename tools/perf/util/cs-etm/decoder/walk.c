@@ -167,11 +167,22 @@ void cs_walk__replay(struct native *d)
 				       min(d->reader.end - element, d->steps_end - d->step);
 	struct cs_step *restrict step = d->step;
 	u64 pc = d->pc, insns = d->decoder.insns, start = 0, size = 0, key_bias = 0;
+	u64 newest = d->decoder.timestamp;
 
-	for (; element < end; element++) {
+	while (element < end) {
+		const struct cs_element *flow = element;
 		const struct cs_run *run;
-		u32 atoms = element->atoms;
-		u64 key, next;
+		u64 key, next, timestamp = 0;
+		u32 atoms;
+
+		/* No run has the atoms of an element that has none. */
+		if (element->type == CS_ELEMENT_TIMESTAMP) {
+			timestamp = element->value;
+			if (unlikely(timestamp < newest || timestamp >= d->quiet_until || !newest ||
+				     ++flow == end))
+				break;
+		}
+		atoms = flow->atoms;
 
 		if (unlikely(pc - start >= size)) {
 			const struct cs_mapping *mapping = recent[cs_space__slot(pc)];
@@ -194,9 +205,9 @@ void cs_walk__replay(struct native *d)
 		 */
 		next = pc + run->displacement;
 		if (atoms & CS_ATOMS_TARGET) {
-			if (unlikely(run->displacement != RUN_INDIRECT && next != element->value))
+			if (unlikely(run->displacement != RUN_INDIRECT && next != flow->value))
 				break;
-			next = element->value;
+			next = flow->value;
 			barrier();
 		}
 
@@ -207,9 +218,14 @@ void cs_walk__replay(struct native *d)
 			.insns = insns,
 			.atoms = atoms & ~CS_ATOMS_TARGET,
 			.branches = run->branches,
+			.timestamp = timestamp,
 		};
 		pc = next;
+		newest = timestamp ?: newest;
+		element += flow - element + 1;
 	}
+	if (newest != d->decoder.timestamp)
+		d->decoder.timestamp = d->decoder.step_timestamp = newest;
 	d->pc = pc;
 	d->decoder.insns = insns;
 	d->reader.next = element;

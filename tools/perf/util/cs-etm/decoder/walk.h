@@ -39,6 +39,7 @@ struct native {
 	/* Where the present call of run() puts its results. */
 	struct cs_step *steps, *step, *steps_end;
 	struct cs_event *event;
+	u64 quiet_until;
 	struct cs_reader reader;
 };
 

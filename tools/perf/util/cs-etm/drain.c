@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Emptying a flow's queue, with no more work for each step than the samples call for. */
+#include "flow.h"
+
+/* The first step that takes the count of instructions past @insns; failing that, the last. */
+static unsigned int step_beyond(const struct cs_flow *flow, u64 insns)
+{
+	unsigned int low = flow->head, high = flow->tail - 1;
+
+	if (low == high || flow->steps[high - 1].insns <= insns)
+		return high;
+	while (low < high) {
+		unsigned int middle = (low + high) / 2;
+
+		if (flow->steps[middle].insns <= insns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static u64 last_unsampled_insn(const struct cs_flow *flow)
+{
+	return flow->insns + min(flow->period - *flow->phase - 1, UINT64_MAX - flow->insns);
+}
+
+static u64 last_insn_within_horizon(const struct cs_flow *flow)
+{
+	const struct cs_clock *clock = &flow->clock;
+
+	if (clock->time > flow->horizon)
+		return 0;
+	if (clock->limit <= flow->horizon)
+		return UINT64_MAX;
+	return clock->insns +
+	       (min(flow->horizon - clock->time, (u64)UINT_MAX) + 1) * CS_INSNS_PER_NS - 1;
+}
+
+/* Limit the clock by the first timestamp from step @index on. */
+static void limit_clock(struct cs_flow *flow, unsigned int index)
+{
+	if (!flow->conversion)
+		return;
+
+	while (index < flow->stamped_end && !flow->steps[index].timestamp)
+		index++;
+	flow->clock.limit = index < flow->stamped_end ?
+				    tsc_to_perf_time(flow->steps[index].timestamp,
+						     flow->conversion) :
+				    flow->last_limit;
+}
+
+/* Take the timestamp of step @index, which has one and follows @insns instructions. */
+static void take_timestamp(struct cs_flow *flow, unsigned int index, u64 insns)
+{
+	struct cs_clock *clock = &flow->clock;
+
+	flow->timestamp = flow->steps[index].timestamp;
+	flow->steps[index].timestamp = 0;
+	/* If no sample was due, the user has set the clock past what was queued. */
+	if (flow->conversion) {
+		clock->time = max(clock->time, tsc_to_perf_time(flow->timestamp, flow->conversion));
+		clock->insns = max(clock->insns, insns);
+	}
+}
+
+/* The last step from the first to before @end that has a timestamp; -1 if there is none. */
+static int last_stamped_step(const struct cs_flow *flow, unsigned int end)
+{
+	for (end = min(end, flow->stamped_end); end-- > flow->head;) {
+		if (flow->steps[end].timestamp)
+			return end;
+	}
+	return -1;
+}
+
+/* The steps before @index have been dealt with, up to the branch into that one. */
+static void move_to_step(struct cs_flow *flow, unsigned int index)
+{
+	int stamped = last_stamped_step(flow, index);
+
+	if (index == flow->head)
+		return;
+
+	if (stamped >= 0) {
+		take_timestamp(flow, stamped,
+			       stamped > (int)flow->head ? flow->steps[stamped - 1].insns :
+							   flow->insns);
+		limit_clock(flow, index);
+	}
+	if (flow->period > 1)
+		*flow->phase += flow->steps[index - 1].insns - flow->insns;
+	flow->insns = flow->steps[index - 1].insns;
+	flow->edge = (struct cs_edge){ .from = flow->steps[index].ip };
+	flow->head = index;
+}
+
+/* Pass over the steps before the next sample, noting only the branches that its history needs. */
+static void skip_steps(struct cs_flow *flow)
+{
+	unsigned int end = step_beyond(flow, last_unsampled_insn(flow));
+	unsigned int first = end, branches = 0;
+
+	while (first > flow->head && branches < flow->history.size)
+		branches += flow->steps[--first].branches;
+	cs_history__add_steps(&flow->history, flow->steps + first, end - first,
+			      cs_flow__transaction_flag(flow));
+	move_to_step(flow, end);
+}
+
+static void enter_step(struct cs_flow *flow)
+{
+	if (flow->steps[flow->head].timestamp) {
+		take_timestamp(flow, flow->head, flow->insns);
+		limit_clock(flow, flow->head);
+	}
+}
+
+/* The first step that may not be counted until other CPUs or the sideband have caught up. */
+static unsigned int first_step_too_late(const struct cs_flow *flow)
+{
+	unsigned int index = flow->head;
+
+	/*
+	 * A step's timestamp is before the next record, and counts need no order among CPUs. Without
+	 * a clock, it is the other CPUs that tell when that record comes.
+	 */
+	if (flow->conversion) {
+		int stamped = last_stamped_step(flow, flow->tail);
+
+		return stamped >= 0 ? (unsigned int)stamped :
+				      step_beyond(flow, last_insn_within_horizon(flow));
+	}
+	if (flow->timestamp > flow->horizon)
+		return index;
+	if (flow->horizon == UINT64_MAX)
+		return flow->tail - 1;
+	while (index < flow->stamped_end && flow->steps[index].timestamp <= flow->horizon)
+		index++;
+	return index < flow->stamped_end ? index : flow->tail - 1;
+}
+
+static int learn_step(struct cs_flow *flow, const struct cs_step_key *key)
+{
+	struct cs_step *step = &flow->steps[flow->head];
+	int err;
+
+	enter_step(flow);
+	flow->head++;
+	cs_tally__begin_step(&flow->samples->tally);
+	do {
+		err = cs_flow__walk_block(flow, step);
+	} while (!err && cs_step__advance(step));
+	if (!err)
+		err = cs_flow__arrive(flow, step[1].ip);
+	return err ?: cs_tally__end_step(&flow->samples->tally, key);
+}
+
+/* Count the steps whose samples are the same each time that they run. */
+static int count_steps(struct cs_flow *flow)
+{
+	const struct cs_runner *runner = &flow->runner;
+	struct cs_tally *tally = &flow->samples->tally;
+	u64 mode = (u64)(runner->el << 2 | runner->guest << 1 | flow->in_transaction) << 32;
+	unsigned int end = first_step_too_late(flow);
+	struct cs_step_key key = {
+		.epoch = runner->leader->epoch,
+		.setting = cs_tally__setting(tally, runner->tid, runner->cpu),
+	};
+
+	if (flow->period > 1)
+		end = min(end, step_beyond(flow, last_unsampled_insn(flow)));
+
+	for (unsigned int i = flow->head; i < end; i++) {
+		const struct cs_step *step = &flow->steps[i];
+		int err;
+
+		key.ip = step->ip;
+		key.block = (uintptr_t)step->block;
+		key.atoms_and_mode = mode | step->atoms;
+		if (likely(cs_tally__repeat_step(tally, &key)))
+			continue;
+
+		move_to_step(flow, i);
+		err = learn_step(flow, &key);
+		if (err)
+			return err;
+	}
+	move_to_step(flow, end);
+	return 0;
+}
+
+int cs_flow__make_room(struct cs_flow *flow)
+{
+	int err = cs_flow__arrive(flow, flow->steps[flow->head].ip);
+
+	skip_steps(flow);
+	flow->tail -= flow->head;
+	flow->stamped_end -= min(flow->stamped_end, flow->head);
+	memmove(flow->steps, flow->steps + flow->head, flow->tail * sizeof(*flow->steps));
+	flow->head = 0;
+	return err;
+}
+
+int cs_flow__drain(struct cs_flow *flow, u64 *until)
+{
+	int err = 0;
+
+	limit_clock(flow, flow->head);
+	while (!err && flow->head < flow->tail) {
+		struct cs_step *step = &flow->steps[flow->head];
+
+		/* The branch into the first step may be an exception or a return from one. */
+		err = cs_flow__arrive(flow, step->ip);
+		if (!err && flow->counts_steps)
+			err = count_steps(flow);
+		else if (!flow->every_branch)
+			skip_steps(flow);
+
+		enter_step(flow);
+		step = &flow->steps[flow->head];
+		do {
+			*until = flow->conversion ?
+					 cs_clock__time_at(&flow->clock,
+							   flow->insns + step->block->insns) :
+					 flow->timestamp;
+			if (*until > flow->horizon)
+				return err ?: cs_flow__arrive(flow, step->ip) ?: 1;
+			err = err ?: cs_flow__walk_block(flow, step);
+		} while (!err && cs_step__advance(step));
+		flow->head++;
+	}
+	flow->head = flow->tail = flow->stamped_end = 0;
+	return err;
+}
