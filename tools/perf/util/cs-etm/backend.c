@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The auxtrace backend: it gathers the input while perf reads it, and plays it at the end. */
+#include "attach.h"
 #include "dump.h"
+#include "log.h"
+#include "options.h"
 #include "timeline.h"
 #include "util/auxtrace.h"
-#include "util/callchain.h"
-#include "util/config.h"
 #include "util/cs-etm.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
@@ -13,11 +14,7 @@
 #include "util/symbol.h"
 #include "util/tool.h"
 #include <linux/zalloc.h>
-#include <sched.h>
 #include <unistd.h>
-
-/* Each takes a megabyte, and sleeps unless its CPU's trace is wanted. */
-#define DEFAULT_THREADS 16
 
 struct cs_backend {
 	struct auxtrace auxtrace;
@@ -30,6 +27,7 @@ struct cs_backend {
 	struct cs_samples samples;
 	struct cs_stage stage;
 	size_t nr_dumped;
+	bool is_playing;
 };
 
 static struct cs_backend *backend_of(struct perf_session *session)
@@ -131,9 +129,12 @@ static int process_event(struct perf_session *session, union perf_event *event,
 {
 	struct cs_backend *backend = backend_of(session);
 
-	if (backend->sideband.closed)
-		return 0;
-	return cs_sideband__hold(&backend->sideband, event, sample) ?: !dump_trace;
+	if (!backend->sideband.closed)
+		return cs_sideband__hold(&backend->sideband, event, sample) ?: !dump_trace;
+	if (event->header.type == PERF_RECORD_SAMPLE && backend->is_playing &&
+	    cs_attach__is_wanted(&backend->opts))
+		return cs_attach__sample(&backend->stage, sample);
+	return 0;
 }
 
 static int process_buffer(struct perf_session *session, union perf_event *event,
@@ -180,11 +181,14 @@ static int flush_events(struct perf_session *session, const struct perf_tool *to
 		return err ?: dump_fragments(backend, UINT64_MAX);
 
 	set_conversion(&backend->stage.conversion, &session->time_conv);
-	err = cs_timeline__play(&backend->stage, &backend->sideband, &backend->fragments);
+	backend->is_playing = true;
+	err = cs_log__open(&backend->opts) ?:
+		      cs_timeline__play(&backend->stage, &backend->sideband, &backend->fragments);
+	backend->is_playing = false;
 	/* Lest the closing messages land within a line. */
 	fflush(stdout);
 	cs_errors__summarize(&backend->stage.errors);
-	return err;
+	return cs_log__close() ?: err;
 }
 
 static void free_events(struct perf_session *session)
@@ -202,6 +206,7 @@ static void free_backend(struct perf_session *session)
 	drop_input(backend);
 	cs_samples__exit(&backend->samples);
 	cs_metadata__exit(&backend->metadata);
+	free(backend->stage.moment);
 	free(backend);
 	session->auxtrace = NULL;
 }
@@ -209,85 +214,6 @@ static void free_backend(struct perf_session *session)
 static bool evsel_is_auxtrace(struct perf_session *session, struct evsel *evsel)
 {
 	return evsel->core.attr.type == backend_of(session)->metadata.pmu_type;
-}
-
-static int read_engine(enum cs_engine *engine, const char *value)
-{
-	if (value && !strcmp(value, "native")) {
-		*engine = CS_ENGINE_NATIVE;
-	} else if (value && !strcmp(value, "opencsd")) {
-		*engine = CS_ENGINE_OPENCSD;
-	} else {
-		pr_err("cs-etm.decoder must be native or opencsd.\n");
-		return -EINVAL;
-	}
-	return 0;
-}
-
-static int read_threads(unsigned int *threads, const char *name, const char *value)
-{
-	int count;
-
-	if (perf_config_int(&count, name, value) || count < 0) {
-		pr_err("cs-etm.threads must be a number, and 0 for none.\n");
-		return -EINVAL;
-	}
-	*threads = count;
-	return 0;
-}
-
-static unsigned int default_threads(void)
-{
-	cpu_set_t cpus;
-
-	return !sched_getaffinity(0, sizeof(cpus), &cpus) && CPU_COUNT(&cpus) == 1 ?
-		       0 :
-		       DEFAULT_THREADS;
-}
-
-static int read_config(const char *name, const char *value, void *data)
-{
-	struct cs_backend *backend = data;
-	struct cs_fast_paths *fast = &backend->samples.fast;
-
-	if (!strcmp(name, "cs-etm.decoder"))
-		return read_engine(&backend->stage.engine, value);
-	if (!strcmp(name, "cs-etm.threads"))
-		return read_threads(&backend->stage.spare_threads, name, value);
-	if (!strcmp(name, "cs-etm.cache"))
-		fast->cache = perf_config_bool(name, value);
-	else if (!strcmp(name, "cs-etm.sum"))
-		fast->sum = perf_config_bool(name, value);
-	else if (!strcmp(name, "cs-etm.skip"))
-		fast->skip = perf_config_bool(name, value);
-	return 0;
-}
-
-static void set_options(struct itrace_synth_opts *opts, const struct itrace_synth_opts *given)
-{
-	*opts = *given;
-	if (!opts->set)
-		itrace_synth_opts__set_default(opts, given->default_no_sample);
-
-	if (opts->callchain && !symbol_conf.use_callchain) {
-		symbol_conf.use_callchain = true;
-		if (callchain_register_param(&callchain_param) < 0)
-			symbol_conf.use_callchain = opts->callchain = false;
-	}
-}
-
-static enum cs_timing choose_timing(const struct cs_backend *backend)
-{
-	if (!backend->metadata.has_timestamps || backend->opts.timeless_decoding)
-		return CS_TIMING_NONE;
-	if (backend->metadata.virtual_time || backend->opts.use_timestamp)
-		return CS_TIMING_ABSOLUTE;
-
-	ui__warning(
-		"Virtual timestamps are not enabled: the trace's clock may not be the kernel's.\n"
-		"Samples take the time of the last record before them. If the two clocks are the\n"
-		"same on the traced system, add T to --itrace for exact times.\n");
-	return CS_TIMING_RELATIVE;
 }
 
 static int set_up(struct cs_backend *backend, const struct perf_record_auxtrace_info *info)
@@ -299,18 +225,14 @@ static int set_up(struct cs_backend *backend, const struct perf_record_auxtrace_
 	if (err)
 		return err;
 
-	set_options(&backend->opts, session->itrace_synth_opts);
 	*stage = (struct cs_stage){
-		.opts = &backend->opts,
 		.metadata = &backend->metadata,
-		.timing = choose_timing(backend),
 		.samples = &backend->samples,
-		.spare_threads = default_threads(),
 		.errors = { .session = session, .opts = &backend->opts },
 	};
-	backend->samples.fast = (struct cs_fast_paths){ .cache = true, .sum = true, .skip = true };
-	if (perf_config(read_config, backend))
-		return -EINVAL;
+	err = cs_options__choose(stage, &backend->opts, session);
+	if (err)
+		return err;
 
 	/* perf inject passes a pipe's headers on without reading them. */
 	if (backend->opts.inject && !perf_session__env(session)->comp_mmap_len)

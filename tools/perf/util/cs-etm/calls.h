@@ -17,6 +17,8 @@ struct cs_edge {
 	u32 flags;
 	u8 insn_len;
 	u8 insn[4];
+	/* PERF_BR_*, and PERF_BR_NEW_*. */
+	u8 type, new_type;
 	bool indirect;
 	bool is_eret;
 	/* For an exception, @entry is set too. */

@@ -22,7 +22,15 @@ static unsigned int step_beyond(const struct cs_flow *flow, u64 insns)
 
 static u64 last_unsampled_insn(const struct cs_flow *flow)
 {
-	return flow->insns + min(flow->period - *flow->phase - 1, UINT64_MAX - flow->insns);
+	u64 until = cs_flow__until_sample(flow, flow->insns);
+
+	/* The clock holds only up to the next timestamp, but all in the queue precede the sample. */
+	if (flow->period_ns && flow->stamped_end > flow->head &&
+	    flow->steps[flow->stamped_end - 1].timestamp)
+		return flow->stamped_end - 1 > flow->head ?
+			       flow->steps[flow->stamped_end - 2].insns :
+			       flow->insns;
+	return flow->insns + min(until - 1, UINT64_MAX - flow->insns);
 }
 
 static u64 last_insn_within_horizon(const struct cs_flow *flow)
@@ -104,7 +112,7 @@ static void skip_steps(struct cs_flow *flow)
 
 	while (first > flow->head && branches < flow->history.size)
 		branches += flow->steps[--first].branches;
-	cs_history__add_steps(&flow->history, flow->steps + first, end - first,
+	cs_history__add_steps(&flow->history, flow->steps + first, end - first, &flow->runner,
 			      cs_flow__transaction_flag(flow));
 	move_to_step(flow, end);
 }

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "errors.h"
+#include "log.h"
 #include "util/auxtrace.h"
 #include "util/debug.h"
 #include "util/session.h"
 #include "util/strbuf.h"
+#include "util/time-utils.h"
 #include <inttypes.h>
 #include <linux/kernel.h>
 #include <perf/event.h>
@@ -39,15 +41,13 @@ static const struct {
 
 int cs_errors__report(struct cs_errors *errors, const struct cs_error *error)
 {
+	const struct itrace_synth_opts *opts = errors->opts;
 	const char *text = causes[error->cause].text;
 	char message[MAX_AUXTRACE_ERROR_MSG];
 	union perf_event event;
 
-	if (errors->opts->error_minus_flags & causes[error->cause].flag)
-		return 0;
-
-	errors->counts[error->cause]++;
-	if (!errors->opts->errors)
+	if ((opts->error_minus_flags & causes[error->cause].flag) ||
+	    perf_time__ranges_skip_sample(opts->ptime_range, opts->range_num, error->time))
 		return 0;
 
 	if (error->cause == CS_ERROR_UNKNOWN_THREAD)
@@ -56,6 +56,11 @@ int cs_errors__report(struct cs_errors *errors, const struct cs_error *error)
 		scnprintf(message, sizeof(message), "%s in %s", text, basename(error->image));
 	else
 		scnprintf(message, sizeof(message), "%s", text);
+
+	cs_log__error(error, message);
+	errors->counts[error->cause]++;
+	if (!opts->errors)
+		return 0;
 
 	auxtrace_synth_error(&event.auxtrace_error, PERF_AUXTRACE_ERROR_ITRACE,
 			     causes[error->cause].code, error->cpu, error->pid, error->tid,

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "flow.h"
-#include "util/auxtrace.h"
-#include "util/sample.h"
+#include "synth.h"
 #include "util/thread.h"
-#include "util/time-utils.h"
 #include <linux/bitmap.h>
+#include <linux/math64.h>
 #include <linux/unaligned.h>
 
 #define TRACE_BOUNDS (PERF_IP_FLAG_TRACE_BEGIN | PERF_IP_FLAG_TRACE_END)
@@ -13,9 +12,33 @@ static const struct cs_edge trace_begin = {
 	.flags = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_TRACE_BEGIN,
 };
 
-int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
-		  struct cs_samples *samples, int cpu)
+static void set_period(struct cs_flow *flow)
 {
+	const struct itrace_synth_opts *opts = flow->opts;
+	const struct perf_tsc_conversion *conversion = flow->conversion;
+
+	flow->period = UINT64_MAX;
+	if (!opts->instructions && !opts->cycles)
+		return;
+
+	if (!opts->period || !conversion || opts->period_type == PERF_ITRACE_PERIOD_INSTRUCTIONS)
+		flow->period = max(opts->period, 1ULL);
+	else if (opts->period_type == PERF_ITRACE_PERIOD_TICKS)
+		flow->period_ns =
+			mul_u64_u32_shr(opts->period, conversion->time_mult, conversion->time_shift) ?:
+				1;
+	else
+		flow->period_ns = opts->period;
+}
+
+int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
+		  struct cs_samples *samples, int cpu, struct perf_tsc_conversion *conversion)
+{
+	bool has_history = opts->add_last_branch ||
+			   (opts->last_branch &&
+			    (opts->instructions || opts->cycles || opts->transactions));
+
+	flow->conversion = conversion;
 	flow->opts = opts;
 	flow->samples = samples;
 	flow->runner = (struct cs_runner){ .cpu = cpu, .pid = -1, .tid = -1, .el = CS_EL_UNKNOWN };
@@ -25,12 +48,13 @@ int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
 
 	/* A CPU that is filtered out is still followed, since threads pass through it. */
 	flow->hidden = opts->cpu_bitmap && (cpu >= MAX_NR_CPUS || !test_bit(cpu, opts->cpu_bitmap));
-	flow->with_stack = opts->thread_stack || opts->callchain;
-	flow->period = opts->instructions ? max(opts->period, 1ULL) : UINT64_MAX;
+	flow->with_stack = opts->thread_stack || opts->callchain || opts->add_callchain;
+	set_period(flow);
 	flow->every_branch = flow->with_stack || (opts->branches && !flow->hidden) ||
 			     !samples->fast.skip;
 	flow->counts_steps = samples->tally.sum && !flow->with_stack && !opts->last_branch &&
-			     !opts->range_num && (flow->every_branch || flow->period == 1);
+			     !has_history && !opts->range_num && !opts->initial_skip &&
+			     (flow->period == 1 ? !opts->cycles : flow->every_branch);
 	if (opts->calls)
 		flow->branch_filter |= PERF_IP_FLAG_CALL | TRACE_BOUNDS;
 	if (opts->returns)
@@ -40,8 +64,7 @@ int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
 	flow->chain = malloc(struct_size(flow->chain, ips, opts->callchain_sz + 1));
 	if (!flow->chain)
 		return -ENOMEM;
-	return cs_history__init(&flow->history,
-				opts->last_branch && opts->instructions ? opts->last_branch_sz : 0);
+	return cs_history__init(&flow->history, has_history ? opts->last_branch_sz : 0);
 }
 
 void cs_flow__exit(struct cs_flow *flow)
@@ -57,73 +80,6 @@ u64 cs_flow__now(const struct cs_flow *flow)
 	return cs_clock__time_at(&flow->clock, flow->insns);
 }
 
-static struct perf_sample *init_sample(const struct cs_flow *flow, struct perf_sample *sample,
-				       const struct cs_runner *runner, const struct cs_edge *edge)
-{
-	sample->epoch = runner->leader->epoch;
-	sample->ip = edge->from;
-	sample->pid = runner->pid;
-	sample->tid = runner->tid;
-	sample->cpu = runner->cpu;
-	sample->time = cs_flow__now(flow);
-	sample->cpumode = cs_runner__cpumode(runner, edge->from);
-	sample->flags = edge->flags;
-	sample->insn_len = edge->insn_len;
-	memcpy(sample->insn, edge->insn, sizeof(edge->insn));
-	return sample;
-}
-
-static int deliver(struct cs_flow *flow, const struct cs_synth_event *event,
-		   struct perf_sample *sample)
-{
-	const struct itrace_synth_opts *opts = flow->opts;
-
-	/* The tool could not tell, of samples that come as one. */
-	if (opts->range_num && flow->samples->tally.sum &&
-	    perf_time__ranges_skip_sample(opts->ptime_range, opts->range_num, sample->time))
-		return 0;
-	return cs_samples__deliver(flow->samples, event, sample);
-}
-
-static int sample_branch(struct cs_flow *flow, u64 to)
-{
-	const struct cs_edge *edge = &flow->edge;
-	struct perf_sample *sample;
-
-	if (!flow->opts->branches || flow->hidden ||
-	    (flow->branch_filter && !(flow->branch_filter & edge->flags)))
-		return 0;
-
-	sample = init_sample(flow, &flow->samples->branches.sample, flow->source, edge);
-	sample->addr = to;
-	sample->period = 1;
-	if (edge->flags & PERF_IP_FLAG_TRACE_BEGIN)
-		sample->cpumode = cs_runner__cpumode(flow->source, to);
-	if (flow->opts->last_branch)
-		sample->branch_stack = cs_history__single(&flow->history, edge->from, to,
-							  edge->flags);
-	return deliver(flow, &flow->samples->branches, sample);
-}
-
-static int sample_instruction(struct cs_flow *flow, const struct cs_runner *runner,
-			      const struct cs_edge *insn, u64 period)
-{
-	struct perf_sample *sample;
-
-	if (flow->hidden)
-		return 0;
-
-	sample = init_sample(flow, &flow->samples->instructions.sample, runner, insn);
-	sample->period = period;
-	if (flow->opts->last_branch)
-		sample->branch_stack = cs_history__stack(&flow->history);
-	if (flow->opts->callchain) {
-		cs_calls__chain(runner, insn->from, flow->chain, flow->opts->callchain_sz + 1);
-		sample->callchain = flow->chain;
-	}
-	return deliver(flow, &flow->samples->instructions, sample);
-}
-
 /* Make @edge the instruction at @offset in the step's first block, as if it were no branch. */
 static void set_insn(const struct cs_flow *flow, struct cs_edge *edge, const struct cs_step *step,
 		     unsigned int offset)
@@ -133,6 +89,7 @@ static void set_insn(const struct cs_flow *flow, struct cs_edge *edge, const str
 	edge->from = step->ip + offset;
 	edge->flags = cs_flow__transaction_flag(flow);
 	edge->insn_len = cs_insn__size(step->block->isa, code);
+	edge->type = edge->new_type = PERF_BR_UNKNOWN;
 	edge->indirect = edge->is_eret = edge->is_exception = false;
 	put_unaligned_le32(edge->insn_len == 4 ? get_unaligned_le32(code) :
 						 get_unaligned_le16(code),
@@ -171,6 +128,7 @@ static void set_last_insn(const struct cs_flow *flow, struct cs_edge *edge,
 	}
 
 	edge->indirect = last->indirect;
+	edge->type = cs_history__type(last);
 	edge->flags |= taken_flags[last->kind];
 	/* perf has no name for a conditional call or return. */
 	if (last->kind == CS_INSN_JUMP && last->conditional)
@@ -197,10 +155,12 @@ int cs_flow__arrive(struct cs_flow *flow, u64 addr)
 		if (flow->with_stack || edge->is_eret || flow->in_gap)
 			err = cs_calls__follow(flow->source, &flow->runner, edge, addr,
 					       flow->with_stack);
-		if (!flow->in_gap && flow->source->tid == flow->runner.tid)
-			cs_history__add(&flow->history, edge->from, addr, edge->flags);
+		if (flow->history.size && !flow->in_gap && flow->source->tid == flow->runner.tid)
+			cs_history__add(&flow->history, edge->from, addr,
+					cs_synth__entry_flags(flow, addr));
 		if (!err)
-			err = sample_branch(flow, addr);
+			err = cs_synth__branch(flow, addr);
+		flow->entry_cycles = flow->cycles[flow->insns >= flow->cycles[1].insns].cycles;
 		/* Should the trace end now, it ends at an instruction that has not run. */
 		*edge = (struct cs_edge){ .from = addr };
 		flow->source = &flow->runner;
@@ -209,6 +169,14 @@ int cs_flow__arrive(struct cs_flow *flow, u64 addr)
 		flow->runner.task->has_run = true;
 	flow->in_gap = false;
 	return err;
+}
+
+int cs_flow__visit(struct cs_flow *flow, u64 addr)
+{
+	int err = cs_flow__arrive(flow, addr);
+
+	flow->edge = (struct cs_edge){ .from = addr };
+	return err ?: cs_synth__instruction(flow, &flow->runner, &flow->edge, flow->insns, 1);
 }
 
 static unsigned int insn_offset(const struct cs_block *block, unsigned int index)
@@ -227,6 +195,7 @@ int cs_flow__walk_block(struct cs_flow *flow, const struct cs_step *step)
 	const struct cs_block *block = step->block;
 	unsigned int done = 0;
 	int err = cs_flow__arrive(flow, step->ip);
+	u64 before = flow->insns, until;
 
 	flow->insns += block->insns;
 	set_last_insn(flow, &flow->edge, step);
@@ -234,14 +203,21 @@ int cs_flow__walk_block(struct cs_flow *flow, const struct cs_step *step)
 	flow->last = *step;
 	flow->last_is_current = true;
 
-	while (!err && flow->period - *flow->phase <= block->insns - done) {
+	while (!err &&
+	       (until = cs_flow__until_sample(flow, before + done)) <= block->insns - done) {
 		struct cs_edge insn = flow->edge;
+		u64 period = *flow->phase + until;
 
-		done += flow->period - *flow->phase;
+		done += until;
 		*flow->phase = 0;
+		if (flow->period_ns)
+			flow->next_time =
+				flow->period_ns *
+				(cs_clock__time_at(&flow->clock, before + done) / flow->period_ns +
+				 1);
 		if (done < block->insns)
 			set_insn(flow, &insn, step, insn_offset(block, done - 1));
-		err = sample_instruction(flow, &flow->runner, &insn, flow->period);
+		err = cs_synth__instruction(flow, &flow->runner, &insn, before + done, period);
 	}
 	*flow->phase += block->insns - done;
 	return err;
@@ -249,8 +225,9 @@ int cs_flow__walk_block(struct cs_flow *flow, const struct cs_step *step)
 
 void cs_flow__switch(struct cs_flow *flow, const struct cs_runner *runner)
 {
-	if (runner->tid != flow->runner.tid)
+	if (runner->tid != flow->runner.tid || runner->task->flow != flow)
 		cs_history__clear(&flow->history);
+	runner->task->flow = flow;
 
 	if (flow->source == &flow->runner && !flow->in_gap) {
 		thread__put(flow->previous.thread);
@@ -274,6 +251,26 @@ static int syscall_number(const struct cs_block *block)
 			break;
 	}
 	return -1;
+}
+
+/* As BRBE's driver has them. */
+static void set_exception_type(struct cs_edge *edge, const struct cs_event *event)
+{
+	static const u8 types[][2] = {
+		[3] = { PERF_BR_IRQ }, /* a trap */
+		[4] = { PERF_BR_SERROR },
+		[10] = { PERF_BR_EXTEND_ABI, PERF_BR_NEW_FAULT_ALGN },
+		[11] = { PERF_BR_EXTEND_ABI, PERF_BR_NEW_FAULT_INST },
+		[12] = { PERF_BR_EXTEND_ABI, PERF_BR_NEW_FAULT_DATA },
+		[14] = { PERF_BR_IRQ },
+	};
+
+	if (event->exception == CS_EXCEPTION_CALL) {
+		edge->type = PERF_BR_SYSCALL;
+	} else if (event->value < ARRAY_SIZE(types)) {
+		edge->type = types[event->value][0];
+		edge->new_type = types[event->value][1];
+	}
 }
 
 int cs_flow__exception(struct cs_flow *flow, const struct cs_event *event, struct cs_space *space)
@@ -315,6 +312,7 @@ int cs_flow__exception(struct cs_flow *flow, const struct cs_event *event, struc
 	if (event->exception == CS_EXCEPTION_INTERRUPT)
 		edge.flags |= PERF_IP_FLAG_ASYNC;
 
+	set_exception_type(&edge, event);
 	flow->edge = edge;
 	flow->source = &flow->runner;
 	flow->last_is_current = false;
@@ -328,6 +326,7 @@ void cs_flow__abort_transaction(struct cs_flow *flow)
 	if (!flow->in_gap && !flow->edge.is_exception) {
 		flow->edge.flags = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_TX_ABORT;
 		flow->edge.indirect = false;
+		flow->edge.type = PERF_BR_UNKNOWN;
 	}
 	flow->in_transaction = false;
 }
@@ -338,12 +337,12 @@ static int sample_remainder(struct cs_flow *flow)
 	u64 period = *flow->phase;
 	struct cs_edge insn;
 
-	if (!flow->history.size || !period || !flow->last.block)
+	if (!flow->opts->last_branch || !flow->history.size || !period || !flow->last.block)
 		return 0;
 
 	*flow->phase = 0;
 	set_last_insn(flow, &insn, &flow->last);
-	return sample_instruction(flow, flow->source, &insn, period);
+	return cs_synth__instruction(flow, flow->source, &insn, flow->insns, period);
 }
 
 int cs_flow__end(struct cs_flow *flow, u64 addr)
@@ -367,13 +366,15 @@ int cs_flow__end(struct cs_flow *flow, u64 addr)
 	if (!err && is_taken(edge))
 		err = cs_calls__follow(flow->source, &flow->runner, edge, 0, flow->with_stack);
 	if (!err)
-		err = sample_branch(flow, 0);
+		err = cs_synth__branch(flow, 0);
 
 	*edge = trace_begin;
 	flow->source = &flow->runner;
 	flow->last.block = NULL;
 	flow->last_is_current = false;
 	flow->in_gap = true;
-	cs_history__clear(&flow->history);
+	/* For --itrace=L it goes on across a system call, as a hardware branch stack does. */
+	if (flow->opts->last_branch)
+		cs_history__clear(&flow->history);
 	return err;
 }

@@ -10,6 +10,7 @@
 #include "decoder/decoder.h"
 #include "history.h"
 #include "samples.h"
+#include "util/auxtrace.h"
 #include "util/tsc.h"
 
 #define CS_FLOW_STEPS 1024
@@ -29,6 +30,11 @@ static inline u64 cs_clock__time_at(const struct cs_clock *clock, u64 insns)
 	       min((insns - clock->insns) / CS_INSNS_PER_NS, clock->limit - clock->time);
 }
 
+/* The trace's count of @cycles once @insns instructions had run. */
+struct cs_cycles {
+	u64 insns, cycles;
+};
+
 struct cs_flow {
 	const struct itrace_synth_opts *opts;
 	struct cs_samples *samples;
@@ -37,7 +43,7 @@ struct cs_flow {
 	u64 horizon;
 	/* The clock's limit after the last timestamp in the queue. */
 	u64 last_limit;
-	/* If NULL, the steps' timestamps do not move the clock, but @horizon is one of them. */
+	/* From cs_flow__init(). If NULL, the steps' timestamps do not move the clock, but @horizon is one of them. */
 	struct perf_tsc_conversion *conversion;
 	/* Instructions since the last instruction sample. */
 	u64 *phase;
@@ -52,7 +58,15 @@ struct cs_flow {
 	/* Private. */
 	bool hidden, with_stack, every_branch, counts_steps;
 	u32 branch_filter;
-	u64 period;
+	/* Between instruction samples: instructions or, if that is not 0, nanoseconds. */
+	u64 period, period_ns;
+	/* With @period_ns, the first instruction from then on is sampled. */
+	u64 next_time;
+	/* The last two counts. The queue may not have got to the later one. */
+	struct cs_cycles cycles[2];
+	/* The counts at the last sample of each kind that had any, and at the last branch entry. */
+	struct cs_cycles branch_mark, insn_mark, cycles_mark;
+	u64 sampled_cycles, entry_cycles;
 	/* The last timestamp of a step, as it came. */
 	u64 timestamp;
 	/* No step from this one on has a timestamp. */
@@ -72,7 +86,7 @@ struct cs_flow {
 
 /* Every function that returns an int gives 0 or a negative errno, unless it says otherwise. */
 int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
-		  struct cs_samples *samples, int cpu);
+		  struct cs_samples *samples, int cpu, struct perf_tsc_conversion *conversion);
 void cs_flow__exit(struct cs_flow *flow);
 
 /* Run @decoder into the queue, which must have room. */
@@ -80,8 +94,8 @@ static inline int cs_flow__decode(struct cs_flow *flow, struct cs_decoder *decod
 				  struct cs_event *event)
 {
 	bool may_stamp = decoder->quiet_ticks && decoder->timestamp;
-	int count = cs_decoder__run(decoder, flow->steps + flow->tail, CS_FLOW_STEPS - flow->tail,
-				    event);
+	int count = cs_decoder__run(decoder, flow->steps + flow->tail,
+				    flow->opts->log ? 1 : CS_FLOW_STEPS - flow->tail, event);
 
 	if (count < 0)
 		return count;
@@ -99,7 +113,8 @@ static inline int cs_flow__decode(struct cs_flow *flow, struct cs_decoder *decod
 /* Must the queue be drained before more is decoded, or the clock moves? */
 static inline bool cs_flow__is_due(const struct cs_flow *flow, const struct cs_decoder *decoder)
 {
-	return flow->every_branch || *flow->phase + (decoder->insns - flow->insns) >= flow->period;
+	return flow->every_branch || flow->period_ns ||
+	       *flow->phase + (decoder->insns - flow->insns) >= flow->period;
 }
 
 static inline bool cs_flow__is_crowded(const struct cs_flow *flow)
@@ -112,6 +127,27 @@ int cs_flow__make_room(struct cs_flow *flow);
 
 /* Sample the queued steps. Returns 1 if it stopped at the horizon, and sets @until to its time. */
 int cs_flow__drain(struct cs_flow *flow, u64 *until);
+
+/* With the present clock, the next sample is of instruction @insns plus this many. */
+static inline u64 cs_flow__until_sample(const struct cs_flow *flow, u64 insns)
+{
+	const struct cs_clock *clock = &flow->clock;
+
+	if (!flow->period_ns)
+		return flow->period - *flow->phase;
+	if (cs_clock__time_at(clock, insns + 1) >= flow->next_time)
+		return 1;
+	if (flow->next_time > clock->limit || flow->next_time - clock->time > UINT32_MAX)
+		return UINT64_MAX;
+	return clock->insns + (flow->next_time - clock->time) * CS_INSNS_PER_NS - insns;
+}
+
+/* Since the last count, @cycles have passed up to instruction @insns, which ends the queue. */
+static inline void cs_flow__count_cycles(struct cs_flow *flow, u64 insns, u64 cycles)
+{
+	flow->cycles[0] = flow->cycles[1];
+	flow->cycles[1] = (struct cs_cycles){ insns, flow->cycles[0].cycles + cycles };
+}
 
 /* For draining: sample the first block of @step, and the branch into it. */
 int cs_flow__walk_block(struct cs_flow *flow, const struct cs_step *step);
@@ -127,6 +163,9 @@ u64 cs_flow__now(const struct cs_flow *flow);
 
 /* What came last leads to @addr. */
 int cs_flow__arrive(struct cs_flow *flow, u64 addr);
+
+/* The same, and the instruction there is sampled: for a decoder that gives no steps. */
+int cs_flow__visit(struct cs_flow *flow, u64 addr);
 
 /* Is an exception return waiting for its target? */
 static inline bool cs_flow__is_returning(const struct cs_flow *flow)

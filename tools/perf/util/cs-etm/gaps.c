@@ -37,6 +37,8 @@ int cs_gaps__report(struct cs_stream *stream, enum cs_error_cause cause, u64 add
 	if (cause != CS_ERROR_UNREADABLE && cause != CS_ERROR_AMBIGUOUS && runner->task)
 		cs_calls__forget(runner->task, runner->thread);
 
+	if (cause != CS_ERROR_AMBIGUOUS && stream->flow.in_gap)
+		cs_history__clear(&stream->flow.history);
 	if (stream->flow.hidden || repeats(&error, &stream->last_error))
 		return 0;
 

@@ -4,6 +4,7 @@
 #define __CS_ETM_HISTORY_H
 
 #include "decoder/decoder.h"
+#include "runner.h"
 #include "util/branch.h"
 #include "util/event.h"
 #include <errno.h>
@@ -39,19 +40,36 @@ static inline void cs_history__clear(struct cs_history *history)
 	history->nr = 0;
 }
 
-static inline struct branch_entry cs_history__entry(u64 from, u64 to, u32 flags)
+/* The type that BRBE would give the branch @insn. */
+static inline u8 cs_history__type(const struct cs_insn *insn)
+{
+	static const u8 types[][2] = {
+		[CS_INSN_JUMP] = { PERF_BR_UNCOND, PERF_BR_IND },
+		[CS_INSN_CALL] = { PERF_BR_CALL, PERF_BR_IND_CALL },
+		[CS_INSN_RETURN] = { PERF_BR_RET, PERF_BR_RET },
+		[CS_INSN_ERET] = { PERF_BR_ERET, PERF_BR_ERET },
+	};
+	u8 type = types[insn->kind][insn->indirect];
+
+	return type == PERF_BR_UNCOND && insn->conditional ? PERF_BR_COND : type;
+}
+
+/* All but the type and the cycles, for a branch with PERF_IP_FLAG_* @flags to @to in @runner. */
+static inline struct branch_flags cs_history__flags(const struct cs_runner *runner, u64 to,
+						    u32 flags)
 {
 	/* The trace does not tell of mispredictions. */
-	return (struct branch_entry){
-		.from = from,
-		.to = to,
-		.flags = { .predicted = 1,
-			   .in_tx = !!(flags & PERF_IP_FLAG_IN_TX),
-			   .abort = !!(flags & PERF_IP_FLAG_TX_ABORT) },
+	return (struct branch_flags){
+		.predicted = 1,
+		.in_tx = !!(flags & PERF_IP_FLAG_IN_TX),
+		.abort = !!(flags & PERF_IP_FLAG_TX_ABORT),
+		.priv = cs_runner__in_user_space(runner, to) ? PERF_BR_PRIV_USER :
+							       PERF_BR_PRIV_KERNEL,
 	};
 }
 
-static inline void cs_history__add(struct cs_history *history, u64 from, u64 to, u32 flags)
+static inline void cs_history__add(struct cs_history *history, u64 from, u64 to,
+				   struct branch_flags flags)
 {
 	if (!history->size)
 		return;
@@ -61,24 +79,28 @@ static inline void cs_history__add(struct cs_history *history, u64 from, u64 to,
 		memcpy(history->entries + history->size, history->entries,
 		       history->nr * sizeof(*history->entries));
 	}
-	history->entries[--history->newest] = cs_history__entry(from, to, flags);
+	history->entries[--history->newest] = (struct branch_entry){ from, to, flags };
 	history->nr += history->nr < history->size;
 }
 
 /* Add the taken branches of @nr steps. There must be a step after them. */
 static inline void cs_history__add_steps(struct cs_history *history, const struct cs_step *steps,
-					 unsigned int nr, u32 flags)
+					 unsigned int nr, const struct cs_runner *runner,
+					 u32 ip_flags)
 {
 	struct cs_history local = *history;
 
 	for (unsigned int i = 0; i < nr; i++) {
 		struct cs_step step = steps[i];
+		struct branch_flags flags = cs_history__flags(runner, step.ip, ip_flags);
 		bool more;
 
 		do {
 			bool taken = cs_step__taken(&step);
 			u64 from = cs_step__last_ip(&step);
 
+			if (taken)
+				flags.type = cs_history__type(&step.block->last);
 			more = cs_step__advance(&step);
 			if (taken)
 				cs_history__add(&local, from, more ? step.ip : steps[i + 1].ip,
@@ -88,23 +110,24 @@ static inline void cs_history__add_steps(struct cs_history *history, const struc
 	*history = local;
 }
 
-/* Newest first. It is valid until the next call. */
-static inline struct branch_stack *cs_history__stack(struct cs_history *history)
+/* Fill @stack, newest first, and return it. */
+static inline struct branch_stack *cs_history__copy(const struct cs_history *history,
+						    struct branch_stack *stack)
 {
-	history->stack->nr = history->nr;
-	history->stack->hw_idx = -1ULL;
-	memcpy(history->stack->entries, history->entries + history->newest,
+	stack->nr = history->nr;
+	stack->hw_idx = -1ULL;
+	memcpy(stack->entries, history->entries + history->newest,
 	       history->nr * sizeof(*history->entries));
-	return history->stack;
+	return stack;
 }
 
-/* A stack of one branch, which is not added. It too is valid until the next call. */
+/* A stack of one branch, which is not added. It is in @history->stack. */
 static inline struct branch_stack *cs_history__single(struct cs_history *history, u64 from, u64 to,
-						      u32 flags)
+						      struct branch_flags flags)
 {
 	history->stack->nr = 1;
 	history->stack->hw_idx = -1ULL;
-	history->stack->entries[0] = cs_history__entry(from, to, flags);
+	history->stack->entries[0] = (struct branch_entry){ from, to, flags };
 	return history->stack;
 }
 

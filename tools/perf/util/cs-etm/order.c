@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "order.h"
+#include "util/evlist.h"
+#include "util/sample.h"
+#include "util/session.h"
 #include "util/dso.h"
 #include "util/machine.h"
 #include "util/map.h"
@@ -9,6 +12,7 @@
 #include <linux/string.h>
 #include <perf/event.h>
 
+#define MAX_UNTRACED_SAMPLES 1024
 /* arm64's numbers. */
 #define NR_EXIT		     93
 #define NR_EXIT_GROUP	     94
@@ -326,5 +330,31 @@ void cs_order__maps(struct cs_place *place, pid_t pid, pid_t tid, u64 addr)
 			pass(place, *index);
 			return;
 		}
+	}
+}
+
+void cs_order__struck(struct cs_place *place, const struct cs_task *task, u64 addr, u8 cpumode)
+{
+	const u32 *index = cs_indexes__from(&task->samples,
+					    max(place->position, place->sideband->position));
+
+	/* Those in a mode that is not traced never find their exception. */
+	for (int left = MAX_UNTRACED_SAMPLES;
+	     left-- && cs_indexes__holds(&task->samples, index) && *index < place->latest;
+	     index++) {
+		union perf_event *event = place->sideband->records.items[*index].event;
+		struct perf_sample sample;
+
+		if ((event->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != cpumode)
+			continue;
+
+		perf_sample__init(&sample, /*all=*/true);
+		if (!evlist__parse_sample(place->sideband->session->evlist, event, &sample) &&
+		    sample.ip == addr)
+			place->position = *index + 1;
+		perf_sample__exit(&sample);
+		/* Several events may have overflowed at once. */
+		if (place->position != *index + 1)
+			return;
 	}
 }

@@ -58,6 +58,8 @@ u64 cs_pace__quiet_ticks(const struct cs_stream *stream)
 
 	if (!stage->samples->fast.skip || stream->held_stamp)
 		return 0;
+	if (stream->flow.period_ns)
+		until = min(until, stream->flow.next_time);
 	if (stage->timing != CS_TIMING_ABSOLUTE)
 		return stage->timing == CS_TIMING_NONE || now ? UINT32_MAX : 0;
 	if (!stream->dated || until <= now + 1 || stage->conversion.time_shift > 32)
@@ -193,6 +195,18 @@ int cs_pace__place_by_order(struct cs_stream *stream, const struct cs_runner *ne
 	if (place.in_doubt && !stream->held_error)
 		stream->held_error = CS_ERROR_AMBIGUOUS;
 	return err;
+}
+
+void cs_pace__place_by_sample(struct cs_stream *stream)
+{
+	const struct cs_runner *runner = &stream->flow.runner;
+	struct cs_place place = place_of(stream);
+	u64 addr = stream->event.addr;
+
+	if (stream->dated && place.sideband->has_times)
+		return;
+	cs_order__struck(&place, runner->task, addr, cs_runner__cpumode(runner, addr));
+	stream->progress.position = place.position;
 }
 
 int cs_pace__place_by_maps(struct cs_stream *stream, u64 addr)

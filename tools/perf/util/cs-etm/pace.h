@@ -29,6 +29,9 @@ int cs_pace__date_restart(struct cs_stream *stream);
 /* Move the stream's position by what the sideband must have shown for @next to be running. */
 int cs_pace__place_by_order(struct cs_stream *stream, const struct cs_runner *next);
 
+/* Move past the sample that was taken in the exception that the flow has just had, if any. */
+void cs_pace__place_by_sample(struct cs_stream *stream);
+
 /* Move on to the record that maps @addr, if one can have come by now. Returns 0 or an errno. */
 int cs_pace__place_by_maps(struct cs_stream *stream, u64 addr);
 

@@ -40,18 +40,64 @@ static struct perf_event_attr inherit_attr(const struct perf_event_attr *trace, 
 	};
 }
 
+/* @name is for an event whose attributes would give it a wrong one. */
 static int announce(struct cs_samples *samples, struct cs_synth_event *event,
-		    const struct perf_event_attr *attr, u64 id)
+		    const struct perf_event_attr *attr, u64 id, const char *name)
 {
-	int err;
+	int err = perf_session__deliver_synth_attr_event(samples->session, attr, id);
 
 	*event = (struct cs_synth_event){
+		.evsel = evlist__id2evsel_strict(samples->session->evlist, id),
 		.id = id,
 		.sample_type = attr->sample_type,
 		.branch_sample_type = attr->branch_sample_type,
 	};
-	err = perf_session__deliver_synth_attr_event(samples->session, attr, id);
-	event->evsel = evlist__id2evsel_strict(samples->session->evlist, id);
+	if (err || !name || !event->evsel)
+		return err;
+
+	free(event->evsel->name);
+	event->evsel->name = strdup(name);
+	return event->evsel->name ? 0 : -ENOMEM;
+}
+
+static int announce_all(struct cs_samples *samples, const struct itrace_synth_opts *opts,
+			struct perf_event_attr base, u64 id)
+{
+	struct perf_event_attr attr = base;
+	int err = 0;
+
+	attr.config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
+	attr.sample_period = 1;
+	attr.sample_type |= PERF_SAMPLE_ADDR;
+	if (opts->branches)
+		err = announce(samples, &samples->branches, &attr, id++, NULL);
+
+	base.sample_type &= ~(u64)PERF_SAMPLE_ADDR;
+	attr = base;
+	attr.config = PERF_COUNT_HW_INSTRUCTIONS;
+	attr.sample_period = opts->period;
+	if (opts->callchain)
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (opts->last_branch) {
+		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr.branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX | PERF_SAMPLE_BRANCH_ANY |
+					  PERF_SAMPLE_BRANCH_TYPE_SAVE |
+					  PERF_SAMPLE_BRANCH_PRIV_SAVE;
+	}
+	if (opts->instructions && !err)
+		err = announce(samples, &samples->instructions, &attr, id++, NULL);
+	if (opts->transactions && !err)
+		err = announce(samples, &samples->transactions, &attr, id++, "transactions");
+	attr.config = PERF_COUNT_HW_CPU_CYCLES;
+	if (opts->cycles && !err)
+		err = announce(samples, &samples->cycles, &attr, id++, NULL);
+
+	base.type = PERF_TYPE_SYNTH;
+	base.config = PERF_SYNTH_INTEL_PTWRITE;
+	base.sample_period = 1;
+	base.sample_type |= PERF_SAMPLE_RAW;
+	if (opts->ptwrites && !err)
+		err = announce(samples, &samples->ptwrites, &base, id, "ptwrite");
 	return err;
 }
 
@@ -59,11 +105,10 @@ int cs_samples__init(struct cs_samples *samples, struct perf_session *session,
 		     struct itrace_synth_opts *opts, u32 pmu_type, bool timed)
 {
 	struct evsel *trace = find_trace_event(session->evlist, pmu_type);
-	struct perf_event_attr attr;
 	int err = 0;
-	u64 id;
 
 	samples->session = session;
+	samples->to_skip = opts->initial_skip;
 	samples->with_records = opts->inject;
 	samples->record = zalloc(PERF_SAMPLE_MAX_SIZE);
 	if (!samples->record)
@@ -76,35 +121,15 @@ int cs_samples__init(struct cs_samples *samples, struct perf_session *session,
 
 	if (!trace) {
 		pr_warning("CS ETM Trace: No event of the file is a CoreSight trace.\n");
-		opts->branches = opts->instructions = false;
+		opts->branches = opts->instructions = opts->cycles = false;
+		opts->transactions = opts->ptwrites = false;
 		return 0;
 	}
 
 	/* Whoever reads the output sorts it, and a sample with no time would precede its maps. */
 	timed |= opts->inject && (trace->core.attr.sample_type & PERF_SAMPLE_TIME);
-	id = auxtrace_synth_id_range_start(trace);
-
-	if (opts->branches) {
-		attr = inherit_attr(&trace->core.attr, timed);
-		attr.config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
-		attr.sample_period = 1;
-		attr.sample_type |= PERF_SAMPLE_ADDR;
-		err = announce(samples, &samples->branches, &attr, id++);
-	}
-	if (opts->instructions && !err) {
-		attr = inherit_attr(&trace->core.attr, timed);
-		attr.config = PERF_COUNT_HW_INSTRUCTIONS;
-		attr.sample_period = opts->period;
-		attr.sample_type &= ~(u64)PERF_SAMPLE_ADDR;
-		if (opts->callchain)
-			attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-		if (opts->last_branch) {
-			attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
-			attr.branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX;
-		}
-		err = announce(samples, &samples->instructions, &attr, id);
-	}
-	return err;
+	return announce_all(samples, opts, inherit_attr(&trace->core.attr, timed),
+			    auxtrace_synth_id_range_start(trace));
 }
 
 void cs_samples__exit(struct cs_samples *samples)

@@ -33,7 +33,9 @@ struct cs_fast_paths {
 struct cs_samples {
 	struct cs_fast_paths fast;
 	struct perf_session *session;
-	struct cs_synth_event branches, instructions;
+	struct cs_synth_event branches, instructions, cycles, transactions, ptwrites;
+	/* How many samples --itrace=s has yet to drop. */
+	u64 to_skip;
 	/* Whether the tool wants each sample's record as well. */
 	bool with_records;
 	union perf_event *record;
@@ -57,7 +59,8 @@ static inline int cs_samples__deliver(struct cs_samples *samples,
 				      const struct cs_synth_event *event,
 				      struct perf_sample *sample)
 {
-	if (samples->tally.sum && (!sample->branch_stack || sample->branch_stack->nr))
+	if (samples->tally.sum && !sample->raw_data &&
+	    (!sample->branch_stack || sample->branch_stack->nr))
 		return cs_tally__add(&samples->tally, event, sample);
 	return cs_samples__hand_over(samples, event, sample);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sideband.h"
+#include "log.h"
 #include "util/debug.h"
 #include "util/evsel.h"
 #include "util/ordered-events.h"
@@ -81,6 +82,7 @@ int cs_sideband__deliver(struct cs_sideband *sideband)
 		.event = record->event,
 	};
 
+	cs_log__record(record);
 	return queue->deliver(queue, &event);
 }
 

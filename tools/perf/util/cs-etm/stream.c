@@ -1,33 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "stream.h"
+#include "attach.h"
 #include "gaps.h"
+#include "log.h"
 #include "pace.h"
+#include "synth.h"
 #include "util/debug.h"
 #include "util/session.h"
+#include "window.h"
 #include <linux/zalloc.h>
 
 struct cs_stream *cs_stream__new(struct cs_stage *stage, const struct cs_unit *unit,
 				 const struct cs_chunks *chunks)
 {
 	struct cs_stream *stream = zalloc(sizeof(*stream));
+	const struct itrace_synth_opts *opts = stage->opts;
+	struct cs_config config = unit->config;
 
 	if (!stream)
 		return NULL;
 
+	config.quick = opts->quick;
+	config.log_packet = opts->log ? cs_log__packet : NULL;
 	stream->stage = stage;
+	stream->unit = unit;
+	/* A tool that sums samples shows no IPC. */
+	stream->uses_cycles = cs_config__counts_cycles(&config) &&
+			      (!opts->sum || opts->cycles || opts->last_branch ||
+			       opts->add_last_branch);
 	stream->progress.cpu = unit->cpu;
 	stream->chunk = chunks->list.items;
 	stream->chunks_end = chunks->list.items + chunks->list.nr;
 	stream->flow.phase = &stream->phase;
-	stream->decoder = cs_decoder__new(&unit->config, stage->engine, stage->world.images.code);
+	stream->decoder = cs_decoder__new(&config, stage->engine, stage->world.images.code);
 	if (!stream->decoder ||
-	    cs_flow__init(&stream->flow, stage->opts, stage->samples, unit->cpu)) {
+	    cs_flow__init(&stream->flow, opts, stage->samples, unit->cpu,
+			  stage->timing == CS_TIMING_ABSOLUTE ? &stage->conversion : NULL)) {
 		pr_err("CS ETM Trace: Cannot make a decoder for CPU %d.\n", unit->cpu);
 		cs_stream__delete(stream);
 		return NULL;
 	}
-	if (stage->timing == CS_TIMING_ABSOLUTE)
-		stream->flow.conversion = &stage->conversion;
 	stream->decoder->spare_threads = &stage->spare_threads;
 	return stream;
 }
@@ -128,6 +140,7 @@ static int enter(struct cs_stream *stream)
 		return err;
 
 	cs_flow__switch(&stream->flow, &stream->next);
+	cs_log__runner(&stream->next);
 	stream->chunk_has_run = true;
 	stream->flow.phase = stream->chunk->per_thread ? &stream->next.task->phase : &stream->phase;
 	stream->state = CS_STREAM_DECODE;
@@ -137,7 +150,15 @@ static int enter(struct cs_stream *stream)
 static int open_chunk(struct cs_stream *stream)
 {
 	const struct cs_chunk *chunk = stream->chunk;
+	struct cs_input input;
+	int err = cs_window__narrow(stream, &input);
 
+	if (err)
+		return err;
+
+	cs_log__chunk(chunk, chunk->input.size - input.size);
+	if (input.size < chunk->input.size)
+		cs_history__clear(&stream->flow.history);
 	stream->progress.stamp = stream->held_stamp = 0;
 	stream->progress.latest = chunk->latest;
 	stream->dated = stream->chunk_has_run = false;
@@ -146,7 +167,7 @@ static int open_chunk(struct cs_stream *stream)
 	stream->flow.timestamp = 0;
 	stream->unmetered = chunk->input.size;
 	stream->state = CS_STREAM_DECODE;
-	return cs_decoder__start(stream->decoder, &chunk->input);
+	return cs_decoder__start(stream->decoder, &input);
 }
 
 static int close_chunk(struct cs_stream *stream)
@@ -168,6 +189,24 @@ static int close_chunk(struct cs_stream *stream)
 	return err;
 }
 
+static int handle_address(struct cs_stream *stream)
+{
+	/* The code is not read, but its map has to be there for its name. */
+	cs_space__resolve(stream->decoder->space, stream->event.addr, /*can_wait=*/false);
+	return cs_flow__visit(&stream->flow, stream->event.addr);
+}
+
+static int handle_exception(struct cs_stream *stream)
+{
+	int err = cs_flow__exception(&stream->flow, &stream->event, stream->decoder->space);
+
+	if (err || !cs_attach__is_wanted(stream->stage->opts))
+		return err;
+
+	cs_pace__place_by_sample(stream);
+	return cs_attach__note_exception(&stream->flow);
+}
+
 static int handle_event(struct cs_stream *stream)
 {
 	struct cs_flow *flow = &stream->flow;
@@ -178,31 +217,36 @@ static int handle_event(struct cs_stream *stream)
 	case CS_EVENT_TIMESTAMP:
 		return handle_timestamp(stream);
 	case CS_EVENT_EXCEPTION:
-		return cs_flow__exception(flow, &stream->event, stream->decoder->space);
+		return handle_exception(stream);
+	case CS_EVENT_ADDRESS:
+		return handle_address(stream);
 	case CS_EVENT_GAP:
 		return cs_gaps__handle(stream);
 	case CS_EVENT_TX_START:
 	case CS_EVENT_TX_COMMIT:
 		flow->in_transaction = stream->event.type == CS_EVENT_TX_START;
-		return 0;
+		return cs_synth__transaction(flow, cs_flow__transaction_flag(flow));
 	case CS_EVENT_TX_FAIL:
 		cs_flow__abort_transaction(flow);
-		return 0;
+		return cs_synth__transaction(flow, PERF_IP_FLAG_TX_ABORT);
+	case CS_EVENT_INSTRUMENTATION:
+		return cs_synth__instrumentation(flow, stream->event.value);
 	case CS_EVENT_END:
 		return close_chunk(stream);
 	case CS_EVENT_NONE:
 	case CS_EVENT_CYCLES:
-	case CS_EVENT_INSTRUMENTATION:
 	default:
 		return 0;
 	}
 }
 
 /* Can the steps before this event stay in the queue, if no sample is due? */
-static bool is_minor(const struct cs_event *event)
+static bool is_minor(const struct cs_stream *stream)
 {
-	return event->type == CS_EVENT_NONE || event->type == CS_EVENT_CYCLES ||
-	       event->type == CS_EVENT_INSTRUMENTATION ||
+	const struct cs_event *event = &stream->event;
+
+	return event->type == CS_EVENT_NONE ||
+	       (event->type == CS_EVENT_CYCLES && !stream->uses_cycles) ||
 	       (event->type == CS_EVENT_TIMESTAMP && event->addr);
 }
 
@@ -211,7 +255,7 @@ static int handle(struct cs_stream *stream)
 	struct cs_flow *flow = &stream->flow;
 	u64 until = 0;
 	int ret;
-	bool must_drain = !is_minor(&stream->event) || cs_flow__is_due(flow, stream->decoder);
+	bool must_drain = !is_minor(stream) || cs_flow__is_due(flow, stream->decoder);
 
 	if (!must_drain && cs_flow__is_crowded(flow)) {
 		ret = cs_flow__make_room(flow);
@@ -236,12 +280,27 @@ static int handle(struct cs_stream *stream)
 
 static int decode(struct cs_stream *stream)
 {
+	struct cs_flow *flow = &stream->flow;
+	struct cs_event *event = &stream->event;
+	unsigned int first = flow->tail;
 	size_t unread;
-	int err;
+	int err = 0;
 
 	stream->decoder->quiet_ticks = cs_pace__quiet_ticks(stream);
-	err = cs_flow__decode(&stream->flow, stream->decoder, &stream->event);
-	unread = stream->event.type == CS_EVENT_END ? 0 : stream->decoder->unread;
+	if (flow->clock.time > stream->stage->window_end)
+		event->type = CS_EVENT_END;
+	else
+		err = cs_flow__decode(flow, stream->decoder, event);
+	if (event->type == CS_EVENT_CYCLES && stream->uses_cycles)
+		cs_flow__count_cycles(flow, stream->decoder->insns, event->value);
+
+	if (stream->stage->opts->log) {
+		for (unsigned int i = first; i < flow->tail; i++)
+			cs_log__step(flow->steps[i]);
+		cs_log__event(event);
+	}
+
+	unread = event->type == CS_EVENT_END ? 0 : stream->decoder->unread;
 	if (unread < stream->unmetered) {
 		cs_meter__advance(&stream->stage->meter, stream->unmetered - unread);
 		stream->unmetered = unread;
@@ -255,6 +314,7 @@ int cs_stream__run(struct cs_stream *stream, const struct cs_progress *stamped,
 {
 	int ret = 0;
 
+	cs_log__turn(stream->progress.cpu);
 	stream->first_stamped = stamped;
 	stream->first_unstamped = unstamped;
 	while (!ret && stream->chunk < stream->chunks_end && !session_done()) {

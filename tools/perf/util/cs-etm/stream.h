@@ -26,6 +26,10 @@ struct cs_stage {
 	enum cs_timing timing;
 	struct perf_tsc_conversion conversion;
 	struct cs_samples *samples;
+	/* No sample outside these times is wanted. */
+	u64 window_start, window_end;
+	/* For attach.c. */
+	struct cs_moment *moment;
 	unsigned int spare_threads;
 	struct cs_meter meter;
 	struct cs_errors errors;
@@ -58,6 +62,7 @@ struct cs_stream {
 	/* Private. */
 	const struct cs_progress *first_stamped, *first_unstamped;
 	struct cs_stage *stage;
+	const struct cs_unit *unit;
 	const struct cs_chunk *chunk, *chunks_end;
 	struct cs_decoder *decoder;
 	/* What the meter has yet to be told of, in the present chunk. */
@@ -75,7 +80,7 @@ struct cs_stream {
 	u64 held_stamp;
 	/* The present code ran at @progress.stamp of the sideband's clock. */
 	bool dated;
-	bool chunk_has_run;
+	bool chunk_has_run, uses_cycles;
 	u64 phase;
 	/* The last error in the present gap, and one that waits to be placed. */
 	struct cs_error last_error;

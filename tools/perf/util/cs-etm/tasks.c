@@ -71,6 +71,8 @@ static int index_record(struct cs_tasks *tasks, const struct cs_record *record, 
 			return 0;
 		return ADD_INDEX(changes, event->mmap.pid, event->mmap.tid) ?:
 			       ADD_INDEX(maps, event->mmap.pid, event->mmap.pid);
+	case PERF_RECORD_SAMPLE:
+		return ADD_INDEX(samples, record->pid, record->tid);
 	case PERF_RECORD_ITRACE_START:
 		return ADD_INDEX(arrivals, event->itrace_start.pid, event->itrace_start.tid);
 	case PERF_RECORD_SWITCH_CPU_WIDE:
@@ -127,6 +129,9 @@ void cs_tasks__exit(struct cs_tasks *tasks)
 		free(task->changes.list.items);
 		free(task->arrivals.list.items);
 		free(task->maps.list.items);
+		free(task->samples.list.items);
+		free(task->struck[0]);
+		free(task->struck[1]);
 		free(task->space);
 		free(task);
 	}

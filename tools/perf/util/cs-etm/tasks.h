@@ -6,6 +6,8 @@
 #include "sideband.h"
 #include <linux/kernel.h>
 
+struct cs_flow;
+struct cs_moment;
 struct cs_space;
 struct hashmap;
 
@@ -38,6 +40,8 @@ struct cs_task {
 	struct cs_indexes changes;
 	/* The records that show it start to run on a CPU. */
 	struct cs_indexes arrivals;
+	/* Its samples of other events. */
+	struct cs_indexes samples;
 	/* For a leader: the whole process's MMAP records, and its address space once it has run. */
 	struct cs_indexes maps;
 	struct cs_space *space;
@@ -62,6 +66,10 @@ struct cs_task {
 	unsigned int nr_signals;
 	/* Instructions since its last instruction sample, in a per-thread recording. */
 	u64 phase;
+	/* The CPU that it last ran on. */
+	struct cs_flow *flow;
+	/* For attach.c: at its last exception in user space, and its last in the kernel. */
+	struct cs_moment *struck[2];
 };
 
 struct cs_tasks {
@@ -87,6 +95,13 @@ const u32 *cs_indexes__from(const struct cs_indexes *indexes, size_t position);
 static inline bool cs_indexes__holds(const struct cs_indexes *indexes, const u32 *index)
 {
 	return index && index < indexes->list.items + indexes->list.nr;
+}
+
+/* Has @task yet to return from an exception at @addr? */
+static inline bool cs_task__is_handling(const struct cs_task *task, u64 addr)
+{
+	return (task->has_left && task->left.addr == addr) ||
+	       (task->depth && task->nesting[task->depth - 1].addr == addr);
 }
 
 /* Is returning to @addr going on from @entry: to it, past an emulated instruction, or to restart? */

@@ -5,6 +5,7 @@
  */
 #include "timeline.h"
 #include "util/auxtrace.h"
+#include "window.h"
 #include <limits.h>
 
 /* A binary heap of streams, with room for all. */
@@ -119,6 +120,7 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		timeline.stamped.streams = timeline.streams + nr_units;
 		timeline.unstamped.streams = timeline.streams + 2 * nr_units;
 	}
+	cs_window__init(stage);
 	if (!err)
 		err = cs_chunks__deal(chunks, stage->metadata, fragments, sideband,
 				      stage->timing != CS_TIMING_NONE);

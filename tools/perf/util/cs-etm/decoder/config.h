@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a trace unit's registers say about the trace that it writes. */
+/* What a trace unit's registers say about the trace that it writes, and how to read it. */
 #ifndef __CS_ETM_DECODER_CONFIG_H
 #define __CS_ETM_DECODER_CONFIG_H
 
 #include <linux/bits.h>
 #include <linux/types.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 enum cs_protocol {
 	CS_PROTOCOL_ETMV3,
@@ -20,6 +21,11 @@ struct cs_config {
 	u32 configr, idr0, idr1, idr2, idr8, devarch;
 	/* ETMv3 and PTM. */
 	u32 etmcr, etmccer, etmidr;
+
+	/* For our engine: with 1, give addresses and read no code. With 2, only those of syncs. */
+	unsigned int quick;
+	/* If set, our engine shows it each packet as it is followed. A @size of 0 is damage. */
+	void (*log_packet)(u64 offset, const u8 *bytes, size_t size);
 };
 
 static inline bool cs_config__is_v7(const struct cs_config *config)
@@ -44,6 +50,11 @@ static inline bool cs_config__traces_waits(const struct cs_config *config)
 {
 	return (config->idr2 & BIT(31)) &&
 	       (config->protocol == CS_PROTOCOL_ETE || (config->idr1 >> 4 & 0xf) >= 3);
+}
+
+static inline bool cs_config__counts_cycles(const struct cs_config *config)
+{
+	return !cs_config__is_v7(config) && (config->configr & BIT(4));
 }
 
 /* Do cycle count packets also commit speculative elements? */

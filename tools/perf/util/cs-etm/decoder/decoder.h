@@ -70,9 +70,14 @@ enum cs_event_type {
 	 * is, a CS_EVENT_RESUME precedes further code.
 	 */
 	CS_EVENT_TIMESTAMP,
+	/* With a quick configuration, in place of steps: execution has got to @addr. */
+	CS_EVENT_ADDRESS,
 	/* @value cycles have passed since the last such event; 0 if unknown. */
 	CS_EVENT_CYCLES,
-	/* @exception was taken. @addr is its preferred return address, and has not run. */
+	/*
+	 * @exception was taken. @addr is its preferred return address, and has not run. @value is its
+	 * number in ETMv4 and ETE, and otherwise 0.
+	 */
 	CS_EVENT_EXCEPTION,
 	/*
 	 * What follows does not lead on from what came before, because of @gap, at @addr or 0. If

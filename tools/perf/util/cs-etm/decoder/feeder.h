@@ -16,7 +16,8 @@ struct cs_batch {
 
 static inline void cs_batch__parse(struct cs_batch *batch, struct cs_parser *parser)
 {
-	batch->nr = cs_parser__parse(parser, batch->elements, CS_BATCH_SIZE);
+	batch->nr = cs_parser__parse(parser, batch->elements,
+				     parser->config.log_packet ? 1 : CS_BATCH_SIZE);
 	batch->unread = parser->input.size;
 }
 

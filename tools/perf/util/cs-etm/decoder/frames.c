@@ -112,6 +112,22 @@ size_t cs_input__read(struct cs_input *input, u8 *out, size_t room)
 	return size;
 }
 
+void cs_input__advance(struct cs_input *input, size_t size)
+{
+	for (size_t at = size; at && input->trace_id != CS_TRACE_ID_RAW; at -= CS_FRAME_SIZE) {
+		const u8 *frame = input->data + at - CS_FRAME_SIZE;
+
+		if (has_id(frame)) {
+			input->current_id =
+				frame[2 * (size_t)(31 - __builtin_clz(id_slots(frame)))] >> 1;
+			break;
+		}
+	}
+	input->data += size;
+	input->size -= size;
+	input->skip = 0;
+}
+
 struct cs_input cs_input__split(struct cs_input *input, u64 size)
 {
 	struct cs_input head = *input, ahead = *input;

@@ -34,6 +34,9 @@ struct cs_input {
  */
 size_t cs_input__read(struct cs_input *input, u8 *out, size_t room);
 
+/* Drop the next @size bytes of the buffer, a whole number of frames, of an input with no limit. */
+void cs_input__advance(struct cs_input *input, size_t size);
+
 /* Cut the source's next @size bytes off @input, as an input of their own. */
 struct cs_input cs_input__split(struct cs_input *input, u64 size);
 

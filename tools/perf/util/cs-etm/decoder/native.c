@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Our engine for ETMv4 and ETE: it follows the trace's elements through the code. */
 #include "engines.h"
-#include "exception.h"
 #include "walk.h"
 #include <errno.h>
 #include <linux/kernel.h>
@@ -32,12 +31,7 @@ static int prepare(struct native *d)
 		return gap(d, CS_GAP_NO_PATH, current_ip(d));
 	if (d->context.el == CS_EL_UNKNOWN)
 		d->position = LOST;
-	if (d->position == LOST || !d->resume)
-		return GO_ON;
-
-	d->resume = false;
-	d->event->context = d->context;
-	return emit(d, CS_EVENT_RESUME, current_ip(d), 0);
+	return d->position == LOST || !d->resume ? GO_ON : resume(d);
 }
 
 /* The trace says that execution is at @addr. */
@@ -125,10 +119,7 @@ static int follow_exception(struct native *d, struct cs_element *element)
 		return ret;
 
 	d->reader.next++;
-	d->position = AWAIT_HANDLER;
-	d->event->exception = kind;
-	d->event->isa = current_isa(d);
-	return emit(d, CS_EVENT_EXCEPTION, addr, 0);
+	return take_exception(d, element);
 }
 
 static int follow_source(struct native *d, struct cs_element *element)
@@ -272,6 +263,11 @@ static int follow_marker(struct native *d, const struct cs_element *element)
 
 static int follow(struct native *d, struct cs_element *element)
 {
+	if (d->config.quick &&
+	    (element->type == CS_ELEMENT_FLOW || element->type == CS_ELEMENT_EXCEPTION ||
+	     element->type == CS_ELEMENT_SOURCE || element->type == CS_ELEMENT_Q))
+		return cs_quick__follow(d, element);
+
 	switch (element->type) {
 	case CS_ELEMENT_FLOW:
 		return follow_flow(d, element);
@@ -304,7 +300,7 @@ static int native__run(struct cs_decoder *decoder, struct cs_step *steps, int ro
 	while (ret == GO_ON && d->step < d->steps_end) {
 		if (d->reader.next == d->reader.end)
 			cs_reader__refill(&d->reader);
-		if (d->position == KNOWN && !d->resume && !d->context.aarch32)
+		if (d->position == KNOWN && !d->resume && !d->context.aarch32 && !d->config.quick)
 			cs_walk__replay(d);
 		if (d->reader.next < d->reader.end && d->step < d->steps_end)
 			ret = follow(d, d->reader.next);

@@ -261,6 +261,7 @@ static void take_event(struct opencsd *d, const struct cs_opencsd_element *eleme
 					    .exception = exception_kind(d, elem),
 					    .isa = d->isa,
 					    .addr = return_address(d, element) };
+		event->value = cs_config__is_v7(&d->config) ? 0 : elem->exception_number;
 		d->in_gap = false;
 		d->next_ip = 0;
 		break;

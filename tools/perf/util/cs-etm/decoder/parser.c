@@ -187,6 +187,9 @@ static void parse_packet(struct cs_parser *parser)
 	const u8 *bytes = parser->window + parser->pos;
 	size_t left = parser->len - parser->pos, size = cs_packet__read(parser, bytes, left);
 
+	if (parser->config.log_packet && size <= left)
+		parser->config.log_packet(parser->window_offset + parser->pos, bytes, size);
+
 	if (size && size <= left) {
 		if (size == CS_ASYNC_SIZE && !bytes[0])
 			parser->async_offset = parser->window_offset + parser->pos;
@@ -230,10 +233,15 @@ size_t cs_parser__parse(struct cs_parser *parser, struct cs_element *first, size
 			break;
 		} else if (parser->sync == CS_SYNC_NONE) {
 			seek_sync(parser);
+		} else if (parser->config.quick > 1 &&
+			   parser->window[parser->pos] >= CS_PACKET_ATOMS) {
+			parser->sync = CS_SYNC_NONE;
+			parser->reported = true;
 		} else {
 			if (parser->sync == CS_SYNC_FULL && !parser->spec.max_depth &&
 			    parser->incomplete.type == CS_ELEMENT_FLOW &&
-			    parser->len >= CS_PACKET_MAX)
+			    parser->len >= CS_PACKET_MAX && parser->config.quick < 2 &&
+			    !parser->config.log_packet)
 				out = parse_flow(parser, out, end);
 			if (out < end &&
 			    (parser->len - parser->pos >= CS_PACKET_MAX || parser->at_end))

@@ -111,6 +111,7 @@ static int search_beyond_batch(const struct cs_reader *reader, struct cs_search 
 	if (!scout)
 		return -ENOMEM;
 
+	scout->config.log_packet = NULL;
 	while (!search->done) {
 		size_t count = cs_parser__parse(scout, elements, ARRAY_SIZE(elements));
 

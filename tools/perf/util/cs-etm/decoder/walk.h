@@ -3,6 +3,7 @@
 #ifndef __CS_ETM_DECODER_WALK_H
 #define __CS_ETM_DECODER_WALK_H
 
+#include "exception.h"
 #include "reader.h"
 
 /* One more than the deepest return stack that a trace unit may have. */
@@ -82,6 +83,22 @@ static inline int emit(struct native *d, enum cs_event_type type, u64 addr, u64 
 	return STOP;
 }
 
+static inline int resume(struct native *d)
+{
+	d->resume = false;
+	d->event->context = d->context;
+	return emit(d, CS_EVENT_RESUME, current_ip(d), 0);
+}
+
+/* With the PC at the exception's return address. */
+static inline int take_exception(struct native *d, const struct cs_element *element)
+{
+	d->position = AWAIT_HANDLER;
+	d->event->exception = cs_exception__from_etmv4(element->info);
+	d->event->isa = current_isa(d);
+	return emit(d, CS_EVENT_EXCEPTION, current_ip(d), element->info);
+}
+
 static inline int gap(struct native *d, enum cs_gap cause, u64 addr)
 {
 	u64 reached = addr && d->position == KNOWN ? current_ip(d) : 0;
@@ -119,5 +136,8 @@ int cs_walk__atoms(struct native *d, struct cs_element *element);
 
 /* The inner loop: take elements for as long as each is a run that has been seen before. */
 void cs_walk__replay(struct native *d);
+
+/* With a quick configuration: handle an element that would otherwise need code. */
+int cs_quick__follow(struct native *d, struct cs_element *element);
 
 #endif /* __CS_ETM_DECODER_WALK_H */
