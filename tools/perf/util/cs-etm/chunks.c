@@ -6,6 +6,7 @@
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include <perf/event.h>
+#include <string.h>
 
 struct dealer {
 	struct cs_chunks *chunks;
@@ -14,6 +15,8 @@ struct dealer {
 	bool split;
 	/* For each unit, the ITRACE_START records since it was drained. */
 	struct cs_indexes *starts;
+	/* For each unit, what its sink gave last. */
+	const struct cs_fragment **last_drained;
 };
 
 const struct cs_unit *cs_chunks__drain(const struct cs_metadata *metadata,
@@ -132,12 +135,39 @@ static int deal_frames(struct dealer *dealer, const struct cs_fragment *fragment
 	return add_chunk(dealer, cs_chunks__drain(dealer->metadata, fragment), fragment, chunk);
 }
 
+/*
+ * If a CPU joins a shared ETR between its last user's drain and its release, the driver leaves it
+ * stopped: that CPU's trace is lost, and the next drain gives the old bytes again, with no flag.
+ */
+static bool is_stale(struct dealer *dealer, const struct cs_fragment *fragment)
+{
+	const struct cs_metadata *metadata = dealer->metadata;
+	const struct cs_unit *drain = cs_chunks__drain(metadata, fragment);
+	const struct cs_fragment *last = dealer->last_drained[drain - metadata->units];
+	size_t users = 0;
+
+	for (size_t i = 0; i < metadata->nr_units; i++) {
+		if (metadata->units[i].sink == drain->sink) {
+			dealer->last_drained[i] = fragment;
+			users++;
+		}
+	}
+	/* Without timestamps, one CPU may well do the same thing twice. */
+	return users > 1 && last && last->size == fragment->size &&
+	       (last->cpu != fragment->cpu || metadata->has_timestamps) &&
+	       !memcmp(last->data, fragment->data, fragment->size);
+}
+
 static int deal_fragment(struct dealer *dealer, const struct cs_fragment *fragment)
 {
 	struct cs_chunk chunk = { .lost_before = fragment->lost_before };
 	const u8 *data = fragment->data;
 	size_t size = fragment->size;
 
+	if (!fragment->raw && size && is_stale(dealer, fragment)) {
+		chunk.lost_before = true;
+		size = 0;
+	}
 	if (fragment->raw || !size) {
 		chunk.input = (struct cs_input){ .data = data, .size = size };
 		chunk.input.trace_id = size ? CS_TRACE_ID_RAW : 0;
@@ -202,12 +232,10 @@ int cs_chunks__deal(struct cs_chunks *chunks, const struct cs_metadata *metadata
 		/* Finding the turns takes a pass over the trace, so only do it if it tells more. */
 		.split = !timed || metadata->tid_source == CS_TID_NONE,
 		.starts = calloc(metadata->nr_units, sizeof(struct cs_indexes)),
+		.last_drained = calloc(metadata->nr_units, sizeof(struct cs_fragment *)),
 	};
 	size_t position = 0;
-	int err = 0;
-
-	if (!dealer.starts)
-		return -ENOMEM;
+	int err = dealer.starts && dealer.last_drained ? 0 : -ENOMEM;
 
 	for (size_t i = 0; !err && i < fragments->list.nr; i++) {
 		const struct cs_fragment *fragment = &fragments->list.items[i];
@@ -220,8 +248,9 @@ int cs_chunks__deal(struct cs_chunks *chunks, const struct cs_metadata *metadata
 			note_drain(&dealer, fragment);
 	}
 
-	for (size_t i = 0; i < metadata->nr_units; i++)
+	for (size_t i = 0; dealer.starts && i < metadata->nr_units; i++)
 		free(dealer.starts[i].list.items);
 	free(dealer.starts);
+	free(dealer.last_drained);
 	return err;
 }

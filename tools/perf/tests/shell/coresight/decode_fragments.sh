@@ -83,3 +83,18 @@ for format in "" pipe compressed bare-index "per-thread untimed"; do
 	END
 	expect_branches <<<"$two_calls"
 done
+
+scenario "a stopped ETR gives its old bytes again" <<END
+unit 0 timestamps cid
+unit 1 timestamps cid
+$(app)
+trace 0 cid 100 start main ts 5 E
+9 100 aux
+trace 0 cid 100 start main ts 5 E
+19 100 aux cpu=1
+END
+expect --itrace=b -F flags,ip,addr <<END
+tr strt jmp	0 => 1000
+tr end call	1004 => 0
+END
+expect_message "1 +Lost trace data"
