@@ -14,11 +14,17 @@ expect_laps 100
 # A lap has seven branches, three of them returns: it takes from 1 to 32 bytes.
 record "one after a wrap" -e cs_etm//u --per-thread -Se -m ,${kilobytes}K -- calls 50000
 laps >"$work/laps" 2>"$work/stderr" || fail "perf script failed: $(<"$work/stderr")"
-read -r kept _ < <(grep laps "$work/laps")
-expect_that "a buffer's worth is kept" "${kept:-0} > $kilobytes * 1024 / 32"
+kept=$(awk '/ laps$/ { sum += $1 } END { print sum + 0 }' "$work/laps")
+expect_that "a buffer's worth is kept" "$kept > $kilobytes * 1024 / 32"
 
-# What is left begins anywhere in a lap, after an error that tells of the loss.
-expect_from sed -E '1,4{/Lost trace data|mid-stream|^(left|right)$/d}' "$work/laps" <<END
-$kept laps
-last
-END
+# Trace is lost before the oldest byte, and a TRBE also loses some each time that it wraps. A lap
+# may be broken only next to such a loss.
+rest()
+{
+	sed -E 's/.*(Lost trace data|mid-stream).*/LOSS/' "$work/laps" | tr '\n' , | sed -E '
+		s/(both,(left,)?)?LOSS,((left,)?right,)?//g
+		s/[0-9]+ laps,//g
+		s/,/\n/g'
+}
+
+expect_from rest <<<last
