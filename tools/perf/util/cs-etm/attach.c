@@ -88,16 +88,20 @@ int cs_attach__sample(struct cs_stage *stage, struct perf_sample *sample)
 	bool timed = stage->timing == CS_TIMING_ABSOLUTE;
 	struct cs_moment *moment;
 	struct cs_flow *flow;
+	bool is_running;
 
 	if (!task || !findnew_moment(&stage->moment, stage->opts))
 		return -ENOMEM;
 
 	moment = task->struck[in_kernel];
 	flow = task->flow;
-	if (!moment || moment->ip != sample->ip || !cs_task__is_handling(task, sample->ip)) {
+	/* The timestamp that brings the sample's record may come only after the handler's return. */
+	is_running = timed && flow && flow->runner.task == task && !flow->in_gap;
+	if (!moment || moment->ip != sample->ip ||
+	    !(is_running || cs_task__is_handling(task, sample->ip))) {
 		/* A tracepoint, or an event in code that is not traced. Only time can place it. */
 		moment = stage->moment;
-		if (timed && in_kernel && flow && flow->runner.task == task && !flow->in_gap &&
+		if (is_running && in_kernel &&
 		    !cs_runner__in_user_space(&flow->runner, flow->edge.from))
 			capture(moment, flow, sample->ip);
 		else

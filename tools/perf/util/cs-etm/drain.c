@@ -110,6 +110,11 @@ static void skip_steps(struct cs_flow *flow)
 	unsigned int end = step_beyond(flow, last_unsampled_insn(flow));
 	unsigned int first = end, branches = 0;
 
+	/* The next taken branch has cycles to take, so it must be walked. */
+	if (flow->history.size &&
+	    flow->entry_cycles != cs_flow__cycles_at(flow, flow->insns).cycles)
+		return;
+
 	while (first > flow->head && branches < flow->history.size)
 		branches += flow->steps[--first].branches;
 	cs_history__add_steps(&flow->history, flow->steps + first, end - first, &flow->runner,

@@ -160,7 +160,7 @@ int cs_flow__arrive(struct cs_flow *flow, u64 addr)
 					cs_synth__entry_flags(flow, addr));
 		if (!err)
 			err = cs_synth__branch(flow, addr);
-		flow->entry_cycles = flow->cycles[flow->insns >= flow->cycles[1].insns].cycles;
+		flow->entry_cycles = cs_flow__cycles_at(flow, flow->insns).cycles;
 		/* Should the trace end now, it ends at an instruction that has not run. */
 		*edge = (struct cs_edge){ .from = addr };
 		flow->source = &flow->runner;

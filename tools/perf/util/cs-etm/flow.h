@@ -30,9 +30,9 @@ static inline u64 cs_clock__time_at(const struct cs_clock *clock, u64 insns)
 	       min((insns - clock->insns) / CS_INSNS_PER_NS, clock->limit - clock->time);
 }
 
-/* The trace's count of @cycles once @insns instructions had run. */
+/* The trace's count of @cycles once @insns instructions had run, @counted of them in those cycles. */
 struct cs_cycles {
-	u64 insns, cycles;
+	u64 insns, counted, cycles;
 };
 
 struct cs_flow {
@@ -142,11 +142,21 @@ static inline u64 cs_flow__until_sample(const struct cs_flow *flow, u64 insns)
 	return clock->insns + (flow->next_time - clock->time) * CS_INSNS_PER_NS - insns;
 }
 
-/* Since the last count, @cycles have passed up to instruction @insns, which ends the queue. */
+/* Since the last count, @cycles (0 if unknown) have passed up to @insns, which ends the queue. */
 static inline void cs_flow__count_cycles(struct cs_flow *flow, u64 insns, u64 cycles)
 {
-	flow->cycles[0] = flow->cycles[1];
-	flow->cycles[1] = (struct cs_cycles){ insns, flow->cycles[0].cycles + cycles };
+	struct cs_cycles *last = &flow->cycles[1];
+
+	flow->cycles[0] = *last;
+	last->counted += cycles ? insns - last->insns : 0;
+	last->insns = insns;
+	last->cycles += cycles;
+}
+
+/* The last cycle count that the trace has for instruction @number or one before it. */
+static inline struct cs_cycles cs_flow__cycles_at(const struct cs_flow *flow, u64 number)
+{
+	return flow->cycles[number >= flow->cycles[1].insns];
 }
 
 /* For draining: sample the first block of @step, and the branch into it. */

@@ -94,12 +94,12 @@ static const char *objection(const struct dso_image *file)
 	return e_machine == EM_AARCH64 || e_machine == EM_ARM ? NULL : "is not an Arm program";
 }
 
-static void check_image(struct dso_image *file)
+static void check_image(const struct cs_images *images, struct dso_image *file)
 {
 	const char *problem = objection(file);
 
 	file->usable = !problem;
-	if (!problem || dso__auxtrace_warned(file->dso))
+	if (!problem || images->optional || dso__auxtrace_warned(file->dso))
 		return;
 
 	dso__set_auxtrace_warned(file->dso);
@@ -172,7 +172,7 @@ static struct dso_image *findnew_image(struct cs_images *images, const struct ds
 		return ERR_PTR(err);
 	}
 	file->dso = dso__get(file->dso);
-	check_image(file);
+	check_image(images, file);
 	if (file->usable && file->module_base) {
 		struct cs_module *module = cs_module__load(map, file->machine);
 

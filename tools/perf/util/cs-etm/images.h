@@ -12,6 +12,8 @@ struct thread;
 struct cs_images {
 	struct cs_code *code;
 	struct hashmap *known;
+	/* The trace is decoded without code, so a file that cannot be used needs no warning. */
+	bool optional;
 };
 
 /* Returns 0 or -ENOMEM. */

@@ -41,7 +41,7 @@ int cs_log__close(void)
 
 	log_opts = NULL;
 	intel_pt_log_disable();
-	if (!ferror(intel_pt_log_fp()))
+	if (!fflush(intel_pt_log_fp()) && !ferror(intel_pt_log_fp()))
 		return 0;
 	pr_err("CS ETM Trace: Cannot write all of the log.\n");
 	return -EIO;

@@ -137,6 +137,10 @@ static void drop_unserved(struct itrace_synth_opts *opts, const struct cs_stage 
 	       "only ETE has an instruction that writes to the trace");
 	refuse(&lines, typed.cycles && !has_cycles, 'y', "record ETMv4 or ETE with cycacc");
 	refuse(&lines, typed.approx_ipc && !has_cycles, 'A', "record ETMv4 or ETE with cycacc");
+	refuse(&lines, typed.use_timestamp && !stage->metadata->has_timestamps, 'T',
+	       "the trace was recorded without timestamps");
+	refuse(&lines, typed.add_callchain && opts->inject, 'G',
+	       "perf inject cannot add call chains: give G to perf report or perf script");
 	refuse(&lines, typed.quick && !is_native, 'q',
 	       "it needs ETMv4 or ETE, and the native decoder");
 	refuse(&lines,
@@ -166,7 +170,9 @@ int cs_options__choose(struct cs_stage *stage, struct itrace_synth_opts *opts,
 	if (!opts->set)
 		itrace_synth_opts__set_default(opts, opts->default_no_sample);
 
-	if ((opts->callchain || opts->add_callchain) && !symbol_conf.use_callchain) {
+	/* With -g none, perf report prints no chains, but needs them for --children. */
+	if ((opts->callchain || opts->add_callchain) && !symbol_conf.use_callchain &&
+	    callchain_param.mode != CHAIN_NONE) {
 		symbol_conf.use_callchain = true;
 		if (callchain_register_param(&callchain_param) < 0)
 			symbol_conf.use_callchain = opts->callchain = opts->add_callchain = false;

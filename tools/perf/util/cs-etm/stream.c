@@ -228,7 +228,7 @@ static int handle_event(struct cs_stream *stream)
 		return cs_synth__transaction(flow, cs_flow__transaction_flag(flow));
 	case CS_EVENT_TX_FAIL:
 		cs_flow__abort_transaction(flow);
-		return cs_synth__transaction(flow, PERF_IP_FLAG_TX_ABORT);
+		return cs_synth__transaction(flow, PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_TX_ABORT);
 	case CS_EVENT_INSTRUMENTATION:
 		return cs_synth__instrumentation(flow, stream->event.value);
 	case CS_EVENT_END:

@@ -26,32 +26,26 @@ static int deliver(struct cs_flow *flow, struct cs_synth_event *event)
 	const struct itrace_synth_opts *opts = flow->opts;
 	struct cs_samples *samples = flow->samples;
 
+	/* The tool could not tell, of samples that come as one. Nor may s depend on where we sought. */
+	if (opts->range_num && (samples->tally.sum || samples->to_skip) &&
+	    perf_time__ranges_skip_sample(opts->ptime_range, opts->range_num, event->sample.time))
+		return 0;
 	if (unlikely(samples->to_skip)) {
 		samples->to_skip--;
 		return 0;
 	}
-	/* The tool could not tell, of samples that come as one. */
-	if (opts->range_num && samples->tally.sum &&
-	    perf_time__ranges_skip_sample(opts->ptime_range, opts->range_num, event->sample.time))
-		return 0;
 	return cs_samples__deliver(samples, event, &event->sample);
-}
-
-/* The last cycle count that the trace has for instruction @number or one before it. */
-static struct cs_cycles cycles_at(const struct cs_flow *flow, u64 number)
-{
-	return flow->cycles[number >= flow->cycles[1].insns];
 }
 
 /* Give the instructions and cycles since @mark, if the trace has a count just here. */
 static void set_ipc(const struct cs_flow *flow, struct perf_sample *sample, struct cs_cycles *mark,
 		    u64 number)
 {
-	struct cs_cycles now = cycles_at(flow, number);
+	struct cs_cycles now = cs_flow__cycles_at(flow, number);
 
 	sample->insn_cnt = sample->cyc_cnt = 0;
 	if (now.cycles > mark->cycles && (now.insns == number || flow->opts->approx_ipc)) {
-		sample->insn_cnt = now.insns - mark->insns;
+		sample->insn_cnt = now.counted - mark->counted;
 		sample->cyc_cnt = now.cycles - mark->cycles;
 		*mark = now;
 	}
@@ -61,8 +55,11 @@ struct branch_flags cs_synth__entry_flags(struct cs_flow *flow, u64 to)
 {
 	const struct cs_edge *edge = &flow->edge;
 	struct branch_flags flags = cs_history__flags(&flow->runner, to, edge->flags);
-	struct cs_cycles now = cycles_at(flow, flow->insns);
+	struct cs_cycles now = cs_flow__cycles_at(flow, flow->insns);
 
+	/* The runner may still be the one that was interrupted. */
+	if (edge->is_exception)
+		flags.priv = PERF_BR_PRIV_KERNEL;
 	flags.type = edge->type;
 	flags.new_type = edge->new_type;
 	flags.cycles = min(now.cycles - flow->entry_cycles, (u64)UINT16_MAX);
@@ -109,7 +106,7 @@ int cs_synth__instruction(struct cs_flow *flow, const struct cs_runner *runner,
 			  const struct cs_edge *insn, u64 number, u64 period)
 {
 	struct cs_samples *samples = flow->samples;
-	u64 cycles = cycles_at(flow, number).cycles - flow->sampled_cycles;
+	u64 cycles = cs_flow__cycles_at(flow, number).cycles - flow->sampled_cycles;
 	struct perf_sample *sample;
 	int err = 0;
 

@@ -120,6 +120,7 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		timeline.stamped.streams = timeline.streams + nr_units;
 		timeline.unstamped.streams = timeline.streams + 2 * nr_units;
 	}
+	stage->world.images.optional = stage->opts->quick;
 	cs_window__init(stage);
 	if (!err)
 		err = cs_chunks__deal(chunks, stage->metadata, fragments, sideband,

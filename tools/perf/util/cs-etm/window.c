@@ -24,17 +24,32 @@ static bool is_early(u64 timestamp, void *data)
 	return cs_pace__convert(stream, timestamp) < stream->stage->window_start;
 }
 
+/* If the records around @chunk put all of it outside the window, a time out there; otherwise 0. */
+static u64 time_outside(const struct cs_stage *stage, const struct cs_chunk *chunk)
+{
+	const struct cs_sideband *sideband = stage->world.sideband;
+	u64 time;
+
+	if (!sideband->has_times)
+		return 0;
+
+	time = cs_sideband__time_at(sideband, chunk->earliest);
+	if (time > stage->window_end)
+		return time;
+	time = chunk->latest < sideband->records.nr ? sideband->records.items[chunk->latest].time :
+						      0;
+	return time < stage->window_start ? time : 0;
+}
+
 int cs_window__narrow(struct cs_stream *stream, struct cs_input *input)
 {
 	const struct cs_stage *stage = stream->stage;
-	const struct cs_sideband *sideband = stage->world.sideband;
-	const struct cs_chunk *chunk = stream->chunk;
+	u64 time = time_outside(stage, stream->chunk);
 
-	*input = chunk->input;
-	if (sideband->has_times &&
-	    (cs_sideband__time_at(sideband, chunk->earliest) > stage->window_end ||
-	     (chunk->latest < sideband->records.nr &&
-	      sideband->records.items[chunk->latest].time < stage->window_start))) {
+	*input = stream->chunk->input;
+	if (time) {
+		/* Its errors are then of that time, and are left out too. */
+		stream->flow.clock.time = max(stream->flow.clock.time, time);
 		*input = (struct cs_input){ .data = input->data };
 		return 0;
 	}

@@ -57,6 +57,11 @@ static inline bool cs_config__counts_cycles(const struct cs_config *config)
 	return !cs_config__is_v7(config) && (config->configr & BIT(4));
 }
 
+static inline bool cs_config__has_timestamps(const struct cs_config *config)
+{
+	return !cs_config__is_v7(config) && (config->configr & BIT(11));
+}
+
 /* Do cycle count packets also commit speculative elements? */
 static inline bool cs_config__cycles_commit(const struct cs_config *config)
 {

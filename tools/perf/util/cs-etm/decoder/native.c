@@ -249,9 +249,14 @@ static int follow_marker(struct native *d, const struct cs_element *element)
 		return emit(d, CS_EVENT_TX_FAIL, 0, 0);
 	case CS_ELEMENT_SYNC:
 		d->nr_returns = 0;
+		/* What was passed over is a gap, so this address takes the timestamp after it. */
+		if (d->config.quick > 1 && d->position != LOST)
+			return gap(d, CS_GAP_OFF, 0);
 		return element->info && d->position == LOST ? emit(d, CS_EVENT_TX_START, 0, 0) :
 							      GO_ON;
 	case CS_ELEMENT_GAP:
+		if (d->config.quick > 1 && element->info == CS_GAP_OFF)
+			return GO_ON;
 		/* What was lost may have held a change of context. */
 		if (element->info != CS_GAP_OFF)
 			d->context.el = CS_EL_UNKNOWN;

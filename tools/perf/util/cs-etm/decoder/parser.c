@@ -217,6 +217,13 @@ static bool join(struct cs_element *first, const struct cs_element *second)
 	return true;
 }
 
+/* Have the last sync's address and timestamp come? Atoms may precede the timestamp. */
+static bool is_past_sync(const struct cs_parser *parser)
+{
+	return parser->window[parser->pos] >= CS_PACKET_ATOMS &&
+	       (parser->timestamp || !cs_config__has_timestamps(&parser->config));
+}
+
 size_t cs_parser__parse(struct cs_parser *parser, struct cs_element *first, size_t room)
 {
 	struct cs_element *out = first, *end = first + room;
@@ -233,8 +240,7 @@ size_t cs_parser__parse(struct cs_parser *parser, struct cs_element *first, size
 			break;
 		} else if (parser->sync == CS_SYNC_NONE) {
 			seek_sync(parser);
-		} else if (parser->config.quick > 1 &&
-			   parser->window[parser->pos] >= CS_PACKET_ATOMS) {
+		} else if (parser->config.quick > 1 && is_past_sync(parser)) {
 			parser->sync = CS_SYNC_NONE;
 			parser->reported = true;
 		} else {

@@ -15,15 +15,19 @@ static int visit(struct native *d, const struct cs_element *element)
 		return resume(d);
 
 	d->reader.next++;
-	if (element->type == CS_ELEMENT_EXCEPTION)
+	if (d->config.quick > 1)
+		d->position = AWAIT_ADDRESS;
+	else if (element->type == CS_ELEMENT_EXCEPTION)
 		return take_exception(d, element);
 	return emit(d, CS_EVENT_ADDRESS, current_ip(d), 0);
 }
 
 int cs_quick__follow(struct native *d, struct cs_element *element)
 {
-	if (element->type == CS_ELEMENT_EXCEPTION || element->type == CS_ELEMENT_Q ||
-	    element->type == CS_ELEMENT_SOURCE || (element->atoms & CS_ATOMS_TARGET))
+	bool has_address = element->type != CS_ELEMENT_FLOW || (element->atoms & CS_ATOMS_TARGET);
+	bool awaits_sync = d->config.quick > 1 && d->position == AWAIT_ADDRESS;
+
+	if (has_address && !awaits_sync)
 		return visit(d, element);
 
 	d->reader.next++;
