@@ -133,6 +133,7 @@ static struct perf_event_attr event_attr(const struct data_file *file, u64 id)
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			       PERF_SAMPLE_CPU | (file->untimed ? 0 : PERF_SAMPLE_TIME),
 		.sample_id_all = 1,
+		.use_clockid = file->clockid,
 		.exclude_kernel = file->user_only,
 		.exclude_hv = file->user_only,
 	};

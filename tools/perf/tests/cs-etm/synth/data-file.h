@@ -32,6 +32,8 @@ struct data_file {
 	bool samples;
 	/* Each sample has a stack of one branch. */
 	bool branch_stack;
+	/* The records have a clock of the user's choice. */
+	bool clockid;
 	/* The header is as it is before perf record ends, and nothing follows the records. */
 	bool killed;
 	/* The AUXTRACE index has no count, as in simpleperf's files. */

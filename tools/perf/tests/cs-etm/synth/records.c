@@ -224,7 +224,8 @@ void records__sample(struct data_file *file, const struct origin *at, u64 ip)
 		   PERF_SAMPLE_REGS_USER | (file->untimed ? 0 : PERF_SAMPLE_TIME) |
 		   (file->branch_stack ? PERF_SAMPLE_BRANCH_STACK : 0);
 	union perf_event event = {
-		.header = { .type = PERF_RECORD_SAMPLE, .misc = PERF_RECORD_MISC_USER },
+		.header.type = PERF_RECORD_SAMPLE,
+		.header.misc = ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
 	};
 
 	file->samples = true;

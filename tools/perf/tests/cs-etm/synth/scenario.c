@@ -142,6 +142,7 @@ static void do_file(struct scenario *s)
 	s->file.untimed |= words__flag(words, "untimed");
 	s->file.user_only |= words__flag(words, "user-only");
 	s->file.branch_stack |= words__flag(words, "branch-stack");
+	s->file.clockid |= words__flag(words, "clockid");
 	s->file.killed |= words__flag(words, "killed");
 	s->file.bare_index |= words__flag(words, "bare-index");
 }

@@ -31,7 +31,7 @@ expect --itrace=i5i -F period,event,ip <<END
 END
 # A period of 0, which --insn-trace asks for, is every instruction.
 expect --itrace=i0ns -F ip <<<"$(for _ in 1 2; do printf '%s\n' 1000 1004 1018 101c 1008 100c; done)"
-expect --itrace=i12il1 -F ip,brstack <<<"100c 0x101c/0x1008/P/-/-/0//-"
+expect --itrace=i12il1 -F ip,brstack <<<"100c 0x101c/0x1008/P/-/-/0/RET/-"
 expect --itrace=i4ic -F event,ip <<END
 branches:	0
 branches:	1004

@@ -68,3 +68,31 @@ expect_one_call()
 		tr end call	1004 => 0
 	END
 }
+
+# expect_native ARG... <LINES: perf script prints them, with our engine alone.
+expect_native()
+{
+	expect_from on_data script "$@"
+}
+
+# expect_fast_and_slow ARG... <LINES: the same, and again with the fast paths off.
+expect_fast_and_slow()
+{
+	local lines
+
+	squeeze lines
+	expect_native "$@" <<<"$lines"
+	printf '[cs-etm]\ncache = 0\nsum = 0\nskip = 0\nthreads = 0\n' >"$work/slow.config"
+	PERF_CONFIG=$work/slow.config expect_native "$@" <<<"$lines"
+}
+
+# expect_everywhere ITRACE ARG... <LINES: the same, and again from what perf inject makes.
+expect_everywhere()
+{
+	local lines
+
+	squeeze lines
+	expect_fast_and_slow --itrace="$1" "${@:2}" <<<"$lines"
+	on_data inject --itrace="$1" -o "$work/injected" || fail "perf inject --itrace=$1"
+	data=$work/injected expect_native "${@:2}" <<<"$lines"
+}
