@@ -54,6 +54,17 @@ static inline void *memo_entry__value(struct memo_entry *entry)
 	return entry->key + entry->key_words;
 }
 
+/* Is @value that of @key? Its own key must be as long. */
+static __always_inline bool memo__is_for(const void *value, const u64 *key, size_t key_words)
+{
+	const u64 *own = (const u64 *)value - key_words;
+	u64 difference = 0;
+
+	for (size_t i = 0; i < key_words; i++)
+		difference |= own[i] ^ key[i];
+	return !difference;
+}
+
 /* The value for @key, or NULL. It stays where it is until the memo is cleared. */
 static __always_inline void *memo__find(const struct memo *memo, const u64 *key, size_t key_words)
 {
@@ -63,16 +74,12 @@ static __always_inline void *memo__find(const struct memo *memo, const u64 *key,
 	for (size_t at = hash >> (64 - memo->slot_bits); memo->slots[at]; at = (at + 1) & mask) {
 		u32 offset = memo->slots[at] ^ memo__tag(hash);
 		struct memo_entry *entry;
-		u64 difference = 0;
 
 		if (unlikely(offset >> MEMO_OFFSET_BITS))
 			continue;
 		entry = (struct memo_entry *)(memo->words + offset);
-		if (unlikely(entry->key_words != key_words))
-			continue;
-		for (size_t i = 0; i < key_words; i++)
-			difference |= entry->key[i] ^ key[i];
-		if (likely(!difference))
+		if (likely(entry->key_words == key_words &&
+			   memo__is_for(entry->key + key_words, key, key_words)))
 			return entry->key + key_words;
 	}
 	return NULL;

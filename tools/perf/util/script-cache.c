@@ -23,9 +23,12 @@ enum text_kind {
 	TEXT_REST,
 	TEXT_BRANCH,
 	TEXT_FRAME,
+	NR_TEXT_KINDS,
 };
 
 struct text {
+	/* The text of its kind that was last wanted after it. */
+	struct text *successor;
 	u32 size;
 	/* In a start, the fraction of a second that it shows. In a rest, the spacing after it. */
 	u32 note;
@@ -34,6 +37,7 @@ struct text {
 
 struct script_cache {
 	struct memo texts;
+	struct text *last[NR_TEXT_KINDS];
 	/* Where text is printed for the first time. */
 	FILE *draft;
 	char *draft_bytes;
@@ -72,6 +76,21 @@ static u64 key_head(enum text_kind kind, const struct perf_sample *sample)
 	return (uintptr_t)sample->evsel << 8 | kind << 3 | sample->cpumode;
 }
 
+/* Programs repeat themselves, and a good guess spares a hash and a cache miss. */
+static __always_inline struct text *find_text(struct script_cache *cache, enum text_kind kind,
+					      const u64 *key, size_t key_words)
+{
+	struct text *last = cache->last[kind], *text = last ? last->successor : NULL;
+
+	if (!text || !memo__is_for(text, key, key_words)) {
+		text = memo__find(&cache->texts, key, key_words);
+		if (last)
+			last->successor = text;
+	}
+	cache->last[kind] = text;
+	return text;
+}
+
 /* Keep what is in the draft, and empty it. This may drop all other texts. NULL if out of memory. */
 static struct text *keep_draft(struct script_cache *cache, const u64 *key, size_t key_words)
 {
@@ -86,10 +105,11 @@ static struct text *keep_draft(struct script_cache *cache, const u64 *key, size_
 	text = memo__add(&cache->texts, key, key_words, sizeof(*text) + size);
 	if (!text) {
 		memo__clear(&cache->texts);
+		memset(cache->last, 0, sizeof(cache->last));
 		text = memo__add(&cache->texts, key, key_words, sizeof(*text) + size);
 	}
 	if (text) {
-		text->size = size;
+		*text = (struct text){ .size = size };
 		memcpy(text->bytes, cache->draft_bytes, size);
 	}
 	return text;
@@ -126,7 +146,7 @@ static int print_start(struct script_cache *cache, const struct script_line *lin
 
 	if (line->time_digits == 6)
 		fraction /= NSEC_PER_USEC;
-	start = memo__find(&cache->texts, key, ARRAY_SIZE(key));
+	start = find_text(cache, TEXT_START, key, ARRAY_SIZE(key));
 	if (likely(start)) {
 		set_fraction(start, fraction);
 		put_text(start, fp);
@@ -148,7 +168,7 @@ static __always_inline int find_rest(struct script_cache *cache, const struct sc
 {
 	int err;
 
-	*rest = memo__find(&cache->texts, key, key_words);
+	*rest = find_text(cache, TEXT_REST, key, key_words);
 	if (likely(*rest))
 		return 0;
 
@@ -206,7 +226,7 @@ int script_cache__print_brstack(struct script_cache *cache, script_brstack_fn pr
 	for (u64 i = 0; i < sample->branch_stack->nr; i++) {
 		u64 key[] = { key_head(TEXT_BRANCH, sample), sample->epoch, entries[i].from,
 			      entries[i].to, entries[i].flags.value };
-		struct text *text = memo__find(&cache->texts, key, ARRAY_SIZE(key));
+		struct text *text = find_text(cache, TEXT_BRANCH, key, ARRAY_SIZE(key));
 
 		if (unlikely(!text)) {
 			struct {
@@ -270,7 +290,7 @@ int script_cache__print_chain(struct script_cache *cache, struct perf_sample *sa
 			continue;
 		}
 
-		text = memo__find(&cache->texts, key, ARRAY_SIZE(key));
+		text = find_text(cache, TEXT_FRAME, key, ARRAY_SIZE(key));
 		if (unlikely(!text)) {
 			int err = draft_frame(cache, sample, thread, context, ip, print_opts);
 
