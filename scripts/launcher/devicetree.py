@@ -11,6 +11,9 @@ ETM_BASE = 0xbf000000
 ETR_BASE = 0xbf800000
 STRIDE = 0x10000
 TRBE_PPI = 6
+COUNTER_HZ = 62_500_000
+# Tests that give a program a second to start were written for CPUs many times as fast as ours.
+HOST_SECONDS_PER_SECOND = 4
 
 
 def endpoint(label: str, remote: str) -> str:
@@ -76,6 +79,10 @@ def seeds() -> str:
             f'rng-seed = [{os.urandom(32).hex()}]; }};')
 
 
+def slow_clock() -> str:
+    return f'timer {{ clock-frequency = <{COUNTER_HZ * HOST_SECONDS_PER_SECOND}>; }};'
+
+
 def convert(tree: bytes, source: str, target: str) -> bytes:
     done = subprocess.run(['dtc', '-q', '-I', source, '-O', target], input=tree,
                           stdout=subprocess.PIPE)
@@ -85,5 +92,5 @@ def convert(tree: bytes, source: str, target: str) -> bytes:
 
 
 def extend(blob: bytes, options: Options) -> bytes:
-    nodes = '\n'.join(trace_nodes(options) + [seeds()])
+    nodes = '\n'.join(trace_nodes(options) + [seeds(), slow_clock()])
     return convert(convert(blob, 'dtb', 'dts') + f'/ {{ {nodes} }};'.encode(), 'dts', 'dtb')

@@ -33,8 +33,8 @@ def fd_path(fd: int) -> str:
 def hardware(options: Options) -> list[str]:
     el2 = 'on' if options.vhe else 'off'
     return ['-machine', f'virt,gic-version=3,its=off,virtualization={el2}',
-            '-accel', 'tcg,thread=multi', '-cpu', CPU, '-smp', str(options.cpus),
-            '-m', f'{RAM_MB}M']
+            '-accel', 'tcg,thread=multi', '-cpu', f'{CPU},cntfrq={devicetree.COUNTER_HZ}',
+            '-smp', str(options.cpus), '-m', f'{RAM_MB}M']
 
 
 def plain_device_tree(options: Options) -> bytes:

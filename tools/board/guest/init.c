@@ -10,7 +10,7 @@
 #include <sys/reboot.h>
 #include <unistd.h>
 
-#define HEARTBEAT_SECONDS 2
+#define HEARTBEAT_SECONDS 1
 
 static void *heartbeat(void *unused)
 {

@@ -121,6 +121,7 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		timeline.unstamped.streams = timeline.streams + 2 * nr_units;
 	}
 	stage->world.images.optional = stage->opts->quick;
+	stage->world.names_early = stage->timing == CS_TIMING_NONE;
 	cs_window__init(stage);
 	if (!err)
 		err = cs_chunks__deal(chunks, stage->metadata, fragments, sideband,

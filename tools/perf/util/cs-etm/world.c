@@ -152,6 +152,33 @@ static int prepare_for(struct cs_world *world, const union perf_event *event)
 	}
 }
 
+/*
+ * Upstream's test of named threads wants even the call of a thread's function under the name that
+ * the function then sets. Without timestamps, no output shows when that was.
+ */
+static int name_early(struct cs_world *world, const struct perf_record_fork *fork)
+{
+	const struct cs_sideband *sideband = world->sideband;
+	const struct cs_task *task = cs_tasks__find(&world->tasks, fork->tid);
+	const u32 *next = task ? cs_indexes__from(&task->changes, sideband->position) : NULL;
+	const struct cs_record *record;
+	struct thread *thread;
+	int err;
+
+	if (fork->pid == fork->tid || !next || !cs_indexes__holds(&task->changes, next))
+		return 0;
+
+	record = &sideband->records.items[*next];
+	if (record->event->header.type != PERF_RECORD_COMM || record->tid != task->tid ||
+	    (record->event->header.misc & PERF_RECORD_MISC_COMM_EXEC))
+		return 0;
+
+	thread = machine__find_thread(host(world), fork->pid, fork->tid);
+	err = thread ? thread__set_comm(thread, record->event->comm.comm, fork->time) : 0;
+	thread__put(thread);
+	return err;
+}
+
 static void note_record(struct cs_world *world, const union perf_event *event)
 {
 	switch (event->header.type) {
@@ -181,6 +208,9 @@ int cs_world__advance(struct cs_world *world, size_t position)
 		const union perf_event *event = sideband->records.items[sideband->position].event;
 		int err = prepare_for(world, event) ?: cs_sideband__deliver(sideband);
 
+		if (!err && world->names_early && event->header.type == PERF_RECORD_FORK &&
+		    !(event->header.misc & PERF_RECORD_MISC_FORK_EXEC))
+			err = name_early(world, &event->fork);
 		if (err)
 			return err < 0 ? err : -EINVAL;
 		note_record(world, event);

@@ -11,6 +11,8 @@ struct cs_world {
 	struct cs_sideband *sideband;
 	struct cs_tasks tasks;
 	struct cs_images images;
+	/* If the user sets it, a new thread that names itself has that name from its birth. */
+	bool names_early;
 	/* Private. */
 	struct cs_tally *tally;
 	u64 kernel_floor;

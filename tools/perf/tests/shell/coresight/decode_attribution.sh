@@ -261,3 +261,22 @@ for clock in timestamps "" "timestamps physical-time"; do
 	on_data script --itrace=e >"$work/stderr" 2>&1
 	expect_message "tid 777 ip 0x1000 code 20: Unknown thread 777"
 done
+
+for stamps in "" timestamps; do
+	scenario "a new thread names itself ${stamps:+with $stamps}" <<-END
+		unit 0 cid $stamps
+		$(app)
+		5 100/101 fork 100
+		trace 0 cid 101 start sys ${stamps:+ts 10} svc sys+8 on sys+8 ${stamps:+ts 30} E
+		20 100/101 comm worker
+		40 100/101 aux
+	END
+	first=worker
+	[[ -z $stamps ]] || first=app
+	expect --itrace=i1i -F comm,ip <<-END
+		$first 1020
+		$first 1024
+		worker 1028
+		worker 102c
+	END
+done

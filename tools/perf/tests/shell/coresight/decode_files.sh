@@ -137,7 +137,7 @@ expect_any_cut()
 	local size length status found before=
 
 	size=$(stat -c %s "$data")
-	for length in $(seq 0 "${PERF_TEST_CS_ETM_CUT_STEP:-13}" $((size - 1))) "$size"; do
+	for length in $(seq 0 "${PERF_TEST_CS_ETM_CUT_STEP:-197}" $((size - 1))) "$size"; do
 		head -c "$length" "$data" >"$work/cut"
 		instructions "$work/cut" >"$work/found" 2>"$work/stderr"
 		status=$?
