@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g
 # Link-time optimization inlines the path from a block to its atom, which crosses four files.
 flags := $(CFLAGS) -std=gnu11 -Wall -Wextra -Werror -fPIC -fvisibility=hidden -flto
 includes := -isystem $(QEMU_INCLUDE) $(shell pkg-config --cflags glib-2.0)
-parts := plugin qemu-internals execution component trace-unit tracer filter truth
+parts := plugin qemu-internals execution component trace-unit tracer filter truth spin
 parts += etr trbe brbe pmu page-table etm etm-packets formatter bytes
 objects := $(parts:%=$(O)/%.o)
 

@@ -4,6 +4,7 @@
 #include "etr.h"
 #include "pmu.h"
 #include "qemu-internals.h"
+#include "spin.h"
 #include "trace-unit.h"
 #include "trbe.h"
 #include <errno.h>
@@ -44,6 +45,7 @@ static void add_cpu(qemu_plugin_id_t id G_GNUC_UNUSED, unsigned int cpu)
 static void translate(qemu_plugin_id_t id G_GNUC_UNUSED, struct qemu_plugin_tb *tb)
 {
 	execution__translate(tb);
+	spin__translate(tb);
 }
 
 static bool parse_option(const char *option)
