@@ -75,6 +75,33 @@ static void known_calls(const char **args)
 	step_last();
 }
 
+static void ask_perf(int control, int ack, const char *command)
+{
+	char answer[sizeof("ack\n")];
+
+	must(dprintf(control, "%s\n", command) > 0 && read(ack, answer, sizeof(answer)) > 0,
+	     command);
+}
+
+static void known_snapshots(const char **args)
+{
+	int control, ack;
+
+	if (!args[1])
+		errx(1, "perf's two FIFOs must be named");
+	control = open(args[0], O_WRONLY);
+	ack = open(args[1], O_RDONLY);
+	must(control >= 0 && ack >= 0, "open");
+	for (args += 2; *args; args++) {
+		known_calls(args);
+		ask_perf(control, ack, "snapshot");
+		/* perf answers the first before it has copied the buffer and resumed the trace. */
+		ask_perf(control, ack, "ping");
+	}
+	close(control);
+	close(ack);
+}
+
 /* Each turn begins with a byte from the other process, and ends with one to it. */
 static void take_turns(const char *name, void (*step)(void), int turns, int in, int out)
 {
@@ -253,6 +280,7 @@ static const struct {
 	const char *args, *summary;
 } programs[] = {
 	{ "calls", known_calls, "LAPS", "first, then both, left and right each lap, then last" },
+	{ "snapshots", known_snapshots, "CTL ACK LAPS...", "calls and a snapshot, for each count" },
 	{ "alternate", known_alternate, "TURNS", "two processes step left and right in turn" },
 	{ "migrate", known_migrate, "CPU...", "a step on each CPU" },
 	{ "threads", known_threads, "COUNT...", "threads so named, that take so many steps" },
@@ -275,7 +303,7 @@ static int cs_etm_known(int argc, const char **argv)
 
 	fputs("Usage: perf test -w cs_etm_known PROGRAM [ARG...]\n", stderr);
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++)
-		fprintf(stderr, "  %-10s %-12s %s\n", programs[i].name, programs[i].args,
+		fprintf(stderr, "  %-10s %-15s %s\n", programs[i].name, programs[i].args,
 			programs[i].summary);
 	return 1;
 }

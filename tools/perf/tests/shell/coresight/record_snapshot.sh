@@ -28,3 +28,29 @@ rest()
 }
 
 expect_from rest <<<last
+
+# The size of each copy of the buffer, and then the steps that are not part of a lap.
+copies()
+{
+	local size
+
+	on_data script --no-itrace -D | sed -En 's/.*PERF_RECORD_AUXTRACE size: (\w+).*/\1/p' |
+		while read -r size; do
+			((size == kilobytes * 1024)) && echo full || echo part
+		done
+	laps | grep -E '^(first|last|100 laps)$'
+}
+
+# The last run also fills an ETR's own buffer, whose size is a multiple of the AUX area's.
+record "several" -e cs_etm//u --per-thread -S -m ,${kilobytes}K -- \
+	snapshots "$work/control" "$work/ack" 20000 100 250000
+expect_from copies <<END
+full
+part
+full
+last
+first
+100 laps
+last
+last
+END
