@@ -64,7 +64,7 @@ for fields in +flags +addr,+srcline,+insn,+insnlen +misc,+pid,+dsoff -time,-comm
 	same script --itrace=bi3i -F "$fields"
 done
 for option in --ns --reltime --deltatime --call-ret-trace --show-mmap-events --comms=renamed \
-	      --tid=101 --pid=200 --dsos=other --symbols=leaf --cpu=1 --time=100000.000002,; do
+	      --tid=101 --pid=200 --dsos=other --symbols=leaf --cpu=1 "--time=100000.000002,"; do
 	same script --itrace=b "$option"
 done
 for fields in brstack brstack,dso brstacksym,dso,dsoff brstackoff; do
@@ -78,7 +78,7 @@ for itrace in i1i bi7i i50i; do
 	same report --stdio -n --itrace="$itrace" --sort pid,cpu,parallelism,dso,symoff
 done
 for option in --latency --hierarchy --show-cpu-utilization --sort=time,sym --comms=renamed \
-	      --tid=101 --dsos=other --symbols=leaf --cpu=1 --time=100000.000002,; do
+	      --tid=101 --dsos=other --symbols=leaf --cpu=1 "--time=100000.000002,"; do
 	same report --stdio -n --itrace=bi1i "$option"
 done
 same report --stdio -n --itrace=bi2ig

@@ -21,7 +21,7 @@ if ((EUID)); then
 	((paranoid <= 2)) || skip "perf_event_paranoid is $paranoid"
 fi
 
-# shellcheck source=cs_etm_checks.sh
+# shellcheck source=../lib/cs_etm_checks.sh
 . "$(dirname "${BASH_SOURCE[0]}")/cs_etm_checks.sh"
 
 # Samples in user space spare perf script the time to read the kernel's symbols.

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # For the CoreSight tests that record. Documentation/testing.md shows its use.
 
-# shellcheck source=cs_etm_checks.sh
+# shellcheck source=../lib/cs_etm_checks.sh
 . "${BASH_SOURCE[0]%/*}/cs_etm_checks.sh"
 
 pmu=/sys/bus/event_source/devices/cs_etm

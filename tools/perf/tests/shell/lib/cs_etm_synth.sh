@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # For the CoreSight tests that decode made-up recordings. Documentation/testing.md shows its use.
 
-# shellcheck source=cs_etm_checks.sh
+# shellcheck source=../lib/cs_etm_checks.sh
 . "${BASH_SOURCE[0]%/*}/cs_etm_checks.sh"
 
 # scenario TITLE <SCENARIO: makes the recording that the next checks read.
