@@ -12,11 +12,11 @@ tally()
 		sort -n
 }
 
-# The instructions in each thread's steps, as a share of those in all.
+# The instructions in each thread's steps, as a share of those in all. Latency may come between.
 shares()
 {
 	on_data report --itrace=i1i --stdio --quiet --no-children --symbols step_left \
-		--percentage relative --sort comm
+		--percentage relative --sort comm | awk 'NF { print $1, $NF }'
 }
 
 # Each thread is named after the number of its steps, and they run at once.
