@@ -44,6 +44,7 @@ test: all
 	@scripts/check quick '$(T)'
 
 check: sanitize board linters
+	@$(locked) 'scripts/install-packages check'
 	@scripts/check all
 
 lint: all linters plugin-headers
