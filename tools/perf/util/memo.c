@@ -28,8 +28,8 @@ int memo__init(struct memo *memo, size_t size)
 
 	/* A large table is read all over. A small one is not worth clearing a huge page for. */
 	if (size > SZ_4M)
-		madvise((void *)PERF_ALIGN((uintptr_t)memo->words + SZ_1M, SZ_64K),
-			size - SZ_2M, MADV_HUGEPAGE);
+		madvise((void *)PERF_ALIGN((uintptr_t)memo->words + SZ_1M, SZ_64K), size - SZ_2M,
+			MADV_HUGEPAGE);
 	return 0;
 }
 

@@ -20,7 +20,8 @@ finish()
 trap finish EXIT
 trap 'exit 1' INT TERM
 
-export PERF_CONFIG=$work/config PERF_BUILDID_DIR=$work/build-ids PERF_PAGER=cat LC_ALL=C
+# The build ID cache is under HOME.
+export PERF_CONFIG=$work/config HOME=$work PERF_PAGER=cat LC_ALL=C
 : >"$PERF_CONFIG"
 
 fail()
