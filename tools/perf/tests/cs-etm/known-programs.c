@@ -4,9 +4,12 @@
  * the tests that record. They mark their way with calls to the step_*() functions.
  */
 #include "suites.h"
+#include "util/jitdump.h"
 #include <dlfcn.h>
+#include <elf.h>
 #include <err.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/compiler.h>
 #include <linux/kernel.h>
 #include <pthread.h>
@@ -272,6 +275,82 @@ static void known_exceptions(const char **args __maybe_unused)
 			raise_interrupt();
 	step_last();
 }
+
+static u64 read_counter(void)
+{
+	u64 count;
+
+	asm volatile("isb; mrs %0, cntvct_el0; isb" : "=r"(count) : : "memory");
+	return count;
+}
+
+static int open_jitdump(const char *directory)
+{
+	struct jitheader header = {
+		.magic = JITHEADER_MAGIC,
+		.version = JITHEADER_VERSION,
+		.total_size = sizeof(header),
+		.elf_mach = EM_AARCH64,
+		.pid = getpid(),
+		.timestamp = read_counter(),
+		.flags = JITDUMP_FLAGS_ARCH_TIMESTAMP,
+	};
+	char path[PATH_MAX];
+	int fd;
+
+	snprintf(path, sizeof(path), "%s/jit-%d.dump", directory, getpid());
+	fd = open(path, O_RDWR | O_CREAT | O_EXCL, 0600);
+	must(fd >= 0 && write(fd, &header, sizeof(header)) == sizeof(header), path);
+	/* perf inject learns of the file from the record of this mapping. */
+	must(mmap(NULL, sizeof(header), PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) != MAP_FAILED,
+	     path);
+	return fd;
+}
+
+/* Version N, at @place, is N NOPs and a jump to its argument. */
+static void generate(int jitdump, u32 *place, int version)
+{
+	struct {
+		struct jr_code_load load;
+		char name[24];
+	} record = {};
+	size_t size = (version + 1) * sizeof(*place);
+
+	for (int i = 0; i < version; i++)
+		place[i] = 0xd503201f;
+	place[version] = 0xd61f0000;
+	__builtin___clear_cache((char *)place, (char *)place + size);
+
+	record.load = (struct jr_code_load){
+		.p = { JIT_CODE_LOAD, sizeof(record) + size, read_counter() },
+		.pid = getpid(),
+		.tid = getpid(),
+		.vma = (uintptr_t)place,
+		.code_addr = (uintptr_t)place,
+		.code_size = size,
+		.code_index = version,
+	};
+	snprintf(record.name, sizeof(record.name), "version_%d", version);
+	must(write(jitdump, &record, sizeof(record)) == sizeof(record) &&
+		     write(jitdump, place, size) == (ssize_t)size,
+	     "jitdump");
+}
+
+static void known_jit(const char **args)
+{
+	static const int versions[] = { 2, 5, 1 };
+	int jitdump = open_jitdump(args[0]);
+	void (*code)(void (*step)(void));
+
+	code = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE | PROT_EXEC,
+		    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	must(code != MAP_FAILED, "mmap");
+	for (size_t i = 0; i < ARRAY_SIZE(versions); i++) {
+		generate(jitdump, (u32 *)code, versions[i]);
+		code(step_left);
+		code(step_right);
+	}
+}
 #endif
 
 static const struct {
@@ -289,6 +368,7 @@ static const struct {
 	{ "read", known_read, "FILE", "read it between two steps" },
 #ifdef __aarch64__
 	{ "exceptions", known_exceptions, "", "each kind of exception, between two steps" },
+	{ "jit", known_jit, "DIRECTORY", "code generated thrice at one address, with a jitdump" },
 #endif
 };
 

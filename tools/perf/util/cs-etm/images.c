@@ -208,7 +208,8 @@ int cs_images__map(struct cs_images *images, struct cs_space *space, struct thre
 	if (cpumode != PERF_RECORD_MISC_USER && machine__kernel_map(machine))
 		map__load(machine__kernel_map(machine));
 	thread__find_map(thread, cpumode, addr, &al);
-	if (!al.map)
+	/* Anonymous memory has no code to read, but a jitdump's record for it may be yet to come. */
+	if (!al.map || is_perf_pid_map_name(dso__name(map__dso(al.map))))
 		goto out;
 
 	start = addr - (addr - map__start(al.map)) % MAX_IMAGE_SIZE;
