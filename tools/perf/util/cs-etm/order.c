@@ -7,7 +7,6 @@
 #include "util/machine.h"
 #include "util/map.h"
 #include "util/maps.h"
-#include "util/session.h"
 #include "util/thread.h"
 #include <linux/string.h>
 #include <perf/event.h>
