@@ -5,6 +5,7 @@
 #include "util/symbol.h"
 #include "util/thread-stack.h"
 #include "util/thread.h"
+#include <linux/hash.h>
 #include <string.h>
 
 #define NR_RT_SIGRETURN 139
@@ -48,20 +49,44 @@ void cs_calls__forget(struct cs_task *task, struct thread *thread)
 		thread_stack__flush(thread);
 }
 
-/* The function at @addr; false if it has no symbol. */
-static bool find_function(const struct cs_runner *runner, u64 addr, u64 *start, u64 *end)
+#define FUNCTION_BITS 8
+
+/* The function that an address was found in. It is empty if there was none. */
+struct cs_function {
+	u64 epoch, addr;
+	u64 start, end;
+};
+
+static struct cs_function look_up_function(const struct cs_runner *runner, u64 addr)
 {
+	struct cs_function function = { .epoch = runner->leader->epoch, .addr = addr };
 	struct addr_location al;
-	bool found;
 
 	addr_location__init(&al);
-	found = thread__find_symbol(runner->thread, cs_runner__cpumode(runner, addr), addr, &al);
-	if (found) {
-		*start = addr - (al.addr - al.sym->start);
-		*end = *start + (al.sym->end - al.sym->start);
+	if (thread__find_symbol(runner->thread, cs_runner__cpumode(runner, addr), addr, &al)) {
+		function.start = addr - (al.addr - al.sym->start);
+		function.end = function.start + (al.sym->end - al.sym->start);
 	}
 	addr_location__exit(&al);
-	return found;
+	return function;
+}
+
+/* The function at @addr; false if it has no symbol. Every indirect jump asks. */
+static bool find_function(const struct cs_runner *runner, u64 addr, u64 *start, u64 *end)
+{
+	struct cs_task *leader = runner->leader;
+	struct cs_function spare = {}, *function = &spare;
+
+	if (!leader->functions)
+		leader->functions = calloc(1 << FUNCTION_BITS, sizeof(*leader->functions));
+	if (leader->functions && !runner->guest)
+		function = &leader->functions[hash_64(addr, FUNCTION_BITS)];
+	if (function->epoch != leader->epoch || function->addr != addr)
+		*function = look_up_function(runner, addr);
+
+	*start = function->start;
+	*end = function->end;
+	return function->end;
 }
 
 /* A jump into the middle of a function that is on the stack leaves all that it had called. */

@@ -216,6 +216,24 @@ int cs_flow__make_room(struct cs_flow *flow)
 	return err;
 }
 
+/* Pass over the first block of the first step, if it makes no sample and leaves the stack alone. */
+static bool pass_block(struct cs_flow *flow, const struct cs_step *step)
+{
+	const struct cs_block *block = step->block;
+	bool is_last = step->atoms < 4 && flow->head + 1 == flow->tail;
+
+	if (!flow->minds_only_calls || is_last ||
+	    (cs_step__taken(step) && (block->last.kind != CS_INSN_JUMP || block->last.indirect)) ||
+	    cs_flow__until_sample(flow, flow->insns) <= block->insns)
+		return false;
+
+	flow->insns += block->insns;
+	*flow->phase += block->insns;
+	flow->edge.from = step->ip;
+	flow->edge.flags = 0;
+	return true;
+}
+
 int cs_flow__drain(struct cs_flow *flow, u64 *until)
 {
 	int err = 0;
@@ -240,7 +258,10 @@ int cs_flow__drain(struct cs_flow *flow, u64 *until)
 					 flow->timestamp;
 			if (*until > flow->horizon)
 				return err ?: cs_flow__arrive(flow, step->ip) ?: 1;
-			err = err ?: cs_flow__walk_block(flow, step);
+			if (!err && flow->minds_only_calls && flow->edge.flags)
+				err = cs_flow__arrive(flow, step->ip);
+			if (!err && !pass_block(flow, step))
+				err = cs_flow__walk_block(flow, step);
 		} while (!err && cs_step__advance(step));
 		flow->head++;
 	}

@@ -59,6 +59,8 @@ int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
 		flow->branch_filter |= PERF_IP_FLAG_CALL | TRACE_BOUNDS;
 	if (opts->returns)
 		flow->branch_filter |= PERF_IP_FLAG_RETURN | TRACE_BOUNDS;
+	flow->minds_only_calls = samples->fast.skip && !has_history && !opts->last_branch &&
+				 (!opts->branches || flow->branch_filter);
 
 	/* With room for the marker of the first context. */
 	flow->chain = malloc(struct_size(flow->chain, ips, opts->callchain_sz + 1));

@@ -56,7 +56,7 @@ struct cs_flow {
 	u64 insns;
 
 	/* Private. */
-	bool hidden, with_stack, every_branch, counts_steps;
+	bool hidden, with_stack, every_branch, counts_steps, minds_only_calls;
 	u32 branch_filter;
 	/* Between instruction samples: instructions or, if that is not 0, nanoseconds. */
 	u64 period, period_ns;

@@ -132,6 +132,7 @@ void cs_tasks__exit(struct cs_tasks *tasks)
 		free(task->samples.list.items);
 		free(task->struck[0]);
 		free(task->struck[1]);
+		free(task->functions);
 		free(task->space);
 		free(task);
 	}

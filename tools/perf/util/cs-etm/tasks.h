@@ -7,6 +7,7 @@
 #include <linux/kernel.h>
 
 struct cs_flow;
+struct cs_function;
 struct cs_moment;
 struct cs_space;
 struct hashmap;
@@ -47,6 +48,8 @@ struct cs_task {
 	struct cs_space *space;
 	/* For a leader that has run: as perf_sample.epoch. */
 	u64 epoch;
+	/* For a leader, and calls.c: where some addresses are. */
+	struct cs_function *functions;
 
 	/* For order.c: the first visible one of @changes from @visible_from on, and calls since. */
 	const u32 *visible_from, *visible_maps;
