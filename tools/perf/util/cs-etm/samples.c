@@ -179,6 +179,12 @@ static int call_tool(struct cs_samples *samples, const struct cs_synth_event *ev
 int cs_samples__hand_over(struct cs_samples *samples, const struct cs_synth_event *event,
 			  struct perf_sample *sample)
 {
+	/* The tools would print gigabytes more before they looked. */
+	if (unlikely(ferror_unlocked(stdout))) {
+		pr_err("CS ETM Trace: Cannot write to standard output.\n");
+		return -EIO;
+	}
+
 	sample->id = sample->stream_id = event->id;
 	if (!samples->fast.cache)
 		sample->epoch = 0;

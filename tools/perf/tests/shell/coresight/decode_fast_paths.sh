@@ -142,6 +142,12 @@ checks=$((checks + 3))
 on_data script --itrace=i1i | head -n 1 >/dev/null
 ((PIPESTATUS[0] == 128 + $(kill -l PIPE))) || fail "it did not stop with its reader"
 
+to_full_disk()
+{
+	on_data script --itrace=i1i >/dev/full
+}
+expect_refusal "Cannot write to standard output" to_full_disk
+
 timeout -s INT -k 60 1 perf script -i "$data" --symfs "$work/symfs" --itrace=i1i >/dev/null
 (($? == 124)) || fail "it did not stop at Ctrl-C"
 
