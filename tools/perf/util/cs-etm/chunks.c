@@ -78,9 +78,11 @@ static int add_chunk(struct dealer *dealer, const struct cs_unit *unit,
 {
 	size_t index = unit - dealer->metadata->units;
 	const struct cs_indexes *starts = &dealer->starts[index];
+	/* A TRBE is drained after every turn, but a turn that traced nothing has no AUX record. */
+	bool is_one_turn = starts->list.nr == 1 || (fragment->raw && !fragment->is_unclaimed);
 	/* An event that follows a task follows its children too, and a sink may serve several. */
-	bool tid_is_known = fragment->tid == -1 || (fragment->per_thread && starts->list.nr == 1 &&
-						    unit->cpu == fragment->cpu);
+	bool tid_is_known = fragment->tid == -1 ||
+			    (fragment->per_thread && is_one_turn && unit->cpu == fragment->cpu);
 	int ret = 1;
 
 	chunk.earliest = fragment->previous;
@@ -90,7 +92,11 @@ static int add_chunk(struct dealer *dealer, const struct cs_unit *unit,
 	if (!starts->list.nr)
 		return cs_array__add(&dealer->chunks[index].list, chunk);
 
-	if (starts->list.nr > 1 && dealer->split && !cs_config__is_v7(&unit->config))
+	if (is_one_turn)
+		return add_started(dealer, index, chunk, starts->list.items[starts->list.nr - 1],
+				   tid_is_known);
+
+	if (dealer->split && !cs_config__is_v7(&unit->config))
 		ret = add_turns(dealer, index, chunk, tid_is_known);
 	return ret > 0 ? add_started(dealer, index, chunk, starts->list.items[0], tid_is_known) :
 			 ret;

@@ -120,6 +120,7 @@ static int cut_unclaimed(struct cutter *cutter, const struct cs_buffer *first, u
 			.per_thread = buffer->cpu < 0,
 			.previous = ring->drained,
 			.drained = drained,
+			.is_unclaimed = true,
 			.raw = ring->flags & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW,
 		};
 

@@ -20,6 +20,8 @@ struct cs_fragment {
 	bool per_thread;
 	/* One source's bytes, with no formatter frames. */
 	bool raw;
+	/* No AUX record tells of it, so it may be what several drains gave. */
+	bool is_unclaimed;
 	bool lost_before, lost_after;
 	/* @data is its own, made from several buffers. */
 	bool is_copy;

@@ -98,3 +98,25 @@ tr strt jmp	0 => 1000
 tr end call	1004 => 0
 END
 expect_message "1 +Lost trace data"
+
+scenario "a TRBE's turn that traced nothing, and then one with a periodic sync" <<END
+file per-thread untimed
+unit 0 raw
+$(app)
+image /lib 5000
+code far: nop  b far
+3 100 itrace-start
+4 100 itrace-start
+trace 0 start main EE to main+8 NE to far E  start far E
+5 100 mmap /lib
+9 100 aux
+END
+expect --itrace=be -F ip,addr <<END
+0 => 1000
+1004 => 1018
+101c => 1008
+1010 => 5000
+5004 => 0
+0 => 5000
+5004 => 0
+END
