@@ -8,6 +8,8 @@
 #include "memo.h"
 #include "sample.h"
 #include "symbol_conf.h"
+#include "thread-stack.h"
+#include "thread.h"
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
@@ -184,9 +186,20 @@ static __always_inline int find_rest(struct script_cache *cache, const struct sc
 	return 0;
 }
 
+/* 0 for a thread with no stack, which prints otherwise than one whose stack is empty. */
+static u64 stack_depth(const struct perf_sample *sample, struct machine *machine)
+{
+	struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+	u32 depth = thread && thread__ts(thread) ? 1 + thread_stack__depth(thread, sample->cpu) : 0;
+
+	thread__put(thread);
+	return depth;
+}
+
 int script_cache__print_line(struct script_cache *cache, const struct script_line *line,
 			     struct perf_sample *sample, struct machine *machine, FILE *fp)
 {
+	u64 depth = line->by_depth ? stack_depth(sample, machine) : 0;
 	u64 key[] = {
 		key_head(TEXT_REST, sample),
 		sample->epoch,
@@ -194,7 +207,7 @@ int script_cache__print_line(struct script_cache *cache, const struct script_lin
 		sample->addr,
 		sample->period,
 		(u64)sample->flags << 32 | (line->by_thread ? sample->tid : 0),
-		(u64)line->depth << 32 | (u64)*line->spacing << 8 | sample->insn_len,
+		depth << 32 | (u64)*line->spacing << 8 | sample->insn_len,
 	};
 	struct text *rest;
 	int ret = find_rest(cache, line, sample, machine, key, ARRAY_SIZE(key), &rest);

@@ -36,8 +36,9 @@ struct script_line {
 	int time_digits;
 	/* Does the rest depend on which thread of the process it is? */
 	bool by_thread;
-	/* All else that the rest depends on: one thing that it reads, and one that it may change. */
-	u32 depth;
+	/* Does it depend on the depth of the thread's stack? */
+	bool by_depth;
+	/* All else that the rest depends on, and may change. */
 	int *spacing;
 };
 
