@@ -53,10 +53,11 @@ patch_series()
 	awk 'NF && !/^#/ { print $1 }' "$TOP/scripts/patches/series"
 }
 
-# Applies the patch named $2 to the tree $1.
+# Applies the patch named $2 to the tree $1. Stable releases change lines near ours, so of the
+# three lines of context on each side, only the nearest has to be as it was.
 apply_patch()
 {
-	patch --directory="$1" --strip=1 --fuzz=0 --force --silent --no-backup-if-mismatch \
+	patch --directory="$1" --strip=1 --fuzz=2 --force --silent --no-backup-if-mismatch \
 		--reject-file=- <"$TOP/scripts/patches/$2"
 }
 
