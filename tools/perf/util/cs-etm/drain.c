@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Emptying a flow's queue, with no more work for each step than the samples call for. */
 #include "flow.h"
+#include "util/session.h"
 
 /* The first step that takes the count of instructions past @insns; failing that, the last. */
 static unsigned int step_beyond(const struct cs_flow *flow, u64 insns)
@@ -256,10 +257,11 @@ int cs_flow__drain(struct cs_flow *flow, u64 *until)
 					 cs_clock__time_at(&flow->clock,
 							   flow->insns + step->block->insns) :
 					 flow->timestamp;
-			if (*until > flow->horizon)
-				return err ?: cs_flow__arrive(flow, step->ip) ?: 1;
-			if (!err && flow->minds_only_calls && flow->edge.flags)
+			if (flow->edge.flags && !err)
 				err = cs_flow__arrive(flow, step->ip);
+			/* A full queue can hold millions of samples, which Ctrl-C must not wait for. */
+			if (*until > flow->horizon || session_done())
+				return err ?: 1;
 			if (!err && !pass_block(flow, step))
 				err = cs_flow__walk_block(flow, step);
 		} while (!err && cs_step__advance(step));

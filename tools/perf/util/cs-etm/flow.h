@@ -125,7 +125,7 @@ static inline bool cs_flow__is_crowded(const struct cs_flow *flow)
 /* With no sample due, drop the queued steps that none will need. It may find none. */
 int cs_flow__make_room(struct cs_flow *flow);
 
-/* Sample the queued steps. Returns 1 if it stopped at the horizon, and sets @until to its time. */
+/* Sample the queued steps. Returns 1 if it stopped short, and sets @until to the time there. */
 int cs_flow__drain(struct cs_flow *flow, u64 *until);
 
 /* With the present clock, the next sample is of instruction @insns plus this many. */

@@ -151,7 +151,7 @@ expect_refusal "Cannot write to standard output" to_full_disk
 timeout -s INT -k 60 1 perf script -i "$data" --symfs "$work/symfs" --itrace=i1i >/dev/null
 (($? == 124)) || fail "it did not stop at Ctrl-C"
 
-python3 - perf script -i "$data" --symfs "$work/symfs" --itrace=i1i <<'END' || fail "no progress"
+python3 - perf script -i "$data" --symfs "$work/symfs" --itrace=i20i <<'END' || fail "no progress"
 import os, pty, signal, sys
 pid, terminal = pty.fork()
 if not pid:
