@@ -7,6 +7,7 @@
 #define __CS_ETM_CALLS_H
 
 #include "runner.h"
+#include "util/event.h"
 
 struct ip_callchain;
 
@@ -25,6 +26,12 @@ struct cs_edge {
 	bool is_exception;
 	struct cs_entry entry;
 };
+
+static inline bool cs_edge__is_taken(const struct cs_edge *edge)
+{
+	return (edge->flags & (PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_NOT_TAKEN)) ==
+	       PERF_IP_FLAG_BRANCH;
+}
 
 /* Note an exception that @runner takes, whose edge is complete but for its target. */
 void cs_calls__enter(const struct cs_runner *runner, const struct cs_edge *edge);

@@ -164,7 +164,7 @@ static int learn_step(struct cs_flow *flow, const struct cs_step_key *key)
 	flow->head++;
 	cs_tally__begin_step(&flow->samples->tally);
 	do {
-		err = cs_flow__walk_block(flow, step);
+		err = cs_flow__arrive(flow, step->ip) ?: cs_flow__walk_block(flow, step);
 	} while (!err && cs_step__advance(step));
 	if (!err)
 		err = cs_flow__arrive(flow, step[1].ip);
@@ -217,56 +217,84 @@ int cs_flow__make_room(struct cs_flow *flow)
 	return err;
 }
 
-/* Pass over the first block of the first step, if it makes no sample and leaves the stack alone. */
-static bool pass_block(struct cs_flow *flow, const struct cs_step *step)
+static bool moves_stack(const struct cs_step *step)
 {
-	const struct cs_block *block = step->block;
-	bool is_last = step->atoms < 4 && flow->head + 1 == flow->tail;
+	const struct cs_insn *last = &step->block->last;
 
-	if (!flow->minds_only_calls || is_last ||
-	    (cs_step__taken(step) && (block->last.kind != CS_INSN_JUMP || block->last.indirect)) ||
-	    cs_flow__until_sample(flow, flow->insns) <= block->insns)
+	return (step->atoms & 1) &
+	       cs_insn__is_branch(last) & (last->kind != CS_INSN_JUMP || last->indirect);
+}
+
+/*
+ * Pass over the first step's blocks for as long as they make no sample and leave the stack alone.
+ * Returns true if that is all of them. The last block of the queue is always walked.
+ */
+static bool pass_blocks(struct cs_flow *flow, struct cs_step *step)
+{
+	u64 room = min(cs_flow__until_sample(flow, flow->insns) - 1, (u64)UINT32_MAX), insns = 0;
+	unsigned int last_atoms = flow->head + 1 == flow->tail ? 4 : 2;
+	struct cs_step at = *step;
+	bool more = true;
+
+	if (flow->conversion)
+		room = min(room, max(last_insn_within_horizon(flow), flow->insns) - flow->insns);
+	else if (flow->timestamp > flow->horizon)
 		return false;
 
-	flow->insns += block->insns;
-	*flow->phase += block->insns;
-	flow->edge.from = step->ip;
-	flow->edge.flags = 0;
-	return true;
+	while (more && at.atoms >= last_atoms && !moves_stack(&at) &&
+	       insns + at.block->insns <= room) {
+		insns += at.block->insns;
+		more = cs_step__advance(&at);
+	}
+	if (insns) {
+		*step = at;
+		flow->insns += insns;
+		*flow->phase += insns;
+		flow->edge.from = at.ip;
+		flow->edge.flags = 0;
+	}
+	return !more;
+}
+
+/* As cs_flow__drain(), for the first step alone. */
+static int drain_step(struct cs_flow *flow, u64 *until)
+{
+	struct cs_step *step = &flow->steps[flow->head];
+	int err;
+
+	enter_step(flow);
+	do {
+		err = cs_flow__arrive(flow, step->ip);
+		if (err || (flow->minds_only_calls && pass_blocks(flow, step)))
+			break;
+
+		*until = flow->conversion ?
+				 cs_clock__time_at(&flow->clock, flow->insns + step->block->insns) :
+				 flow->timestamp;
+		/* A full queue can hold millions of samples, which Ctrl-C must not wait for. */
+		if (*until > flow->horizon || session_done())
+			return 1;
+		err = cs_flow__walk_block(flow, step);
+	} while (!err && cs_step__advance(step));
+	flow->head++;
+	return err;
 }
 
 int cs_flow__drain(struct cs_flow *flow, u64 *until)
 {
-	int err = 0;
+	int ret = 0;
 
 	limit_clock(flow, flow->head);
-	while (!err && flow->head < flow->tail) {
-		struct cs_step *step = &flow->steps[flow->head];
-
+	while (!ret && flow->head < flow->tail) {
 		/* The branch into the first step may be an exception or a return from one. */
-		err = cs_flow__arrive(flow, step->ip);
-		if (!err && flow->counts_steps)
-			err = count_steps(flow);
+		ret = cs_flow__arrive(flow, flow->steps[flow->head].ip);
+		if (!ret && flow->counts_steps)
+			ret = count_steps(flow);
 		else if (!flow->every_branch)
 			skip_steps(flow);
-
-		enter_step(flow);
-		step = &flow->steps[flow->head];
-		do {
-			*until = flow->conversion ?
-					 cs_clock__time_at(&flow->clock,
-							   flow->insns + step->block->insns) :
-					 flow->timestamp;
-			if (flow->edge.flags && !err)
-				err = cs_flow__arrive(flow, step->ip);
-			/* A full queue can hold millions of samples, which Ctrl-C must not wait for. */
-			if (*until > flow->horizon || session_done())
-				return err ?: 1;
-			if (!err && !pass_block(flow, step))
-				err = cs_flow__walk_block(flow, step);
-		} while (!err && cs_step__advance(step));
-		flow->head++;
+		ret = ret ?: drain_step(flow, until);
 	}
-	flow->head = flow->tail = flow->stamped_end = 0;
-	return err;
+	if (ret <= 0)
+		flow->head = flow->tail = flow->stamped_end = 0;
+	return ret;
 }

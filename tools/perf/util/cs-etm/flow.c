@@ -140,33 +140,25 @@ static void set_last_insn(const struct cs_flow *flow, struct cs_edge *edge,
 		name_return(&flow->runner, edge, 0);
 }
 
-static bool is_taken(const struct cs_edge *edge)
-{
-	return (edge->flags & (PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_NOT_TAKEN)) ==
-	       PERF_IP_FLAG_BRANCH;
-}
-
-int cs_flow__arrive(struct cs_flow *flow, u64 addr)
+int cs_flow__take_edge(struct cs_flow *flow, u64 addr)
 {
 	struct cs_edge *edge = &flow->edge;
 	int err = 0;
 
-	if (is_taken(edge)) {
-		if (edge->is_eret)
-			name_return(flow->source, edge, addr);
-		if (flow->with_stack || edge->is_eret || flow->in_gap)
-			err = cs_calls__follow(flow->source, &flow->runner, edge, addr,
-					       flow->with_stack);
-		if (flow->history.size && !flow->in_gap && flow->source->tid == flow->runner.tid)
-			cs_history__add(&flow->history, edge->from, addr,
-					cs_synth__entry_flags(flow, addr));
-		if (!err)
-			err = cs_synth__branch(flow, addr);
-		flow->entry_cycles = cs_flow__cycles_at(flow, flow->insns).cycles;
-		/* Should the trace end now, it ends at an instruction that has not run. */
-		*edge = (struct cs_edge){ .from = addr };
-		flow->source = &flow->runner;
-	}
+	if (edge->is_eret)
+		name_return(flow->source, edge, addr);
+	if (flow->with_stack || edge->is_eret || flow->in_gap)
+		err = cs_calls__follow(flow->source, &flow->runner, edge, addr, flow->with_stack);
+	if (flow->history.size && !flow->in_gap && flow->source->tid == flow->runner.tid)
+		cs_history__add(&flow->history, edge->from, addr,
+				cs_synth__entry_flags(flow, addr));
+	if (!err)
+		err = cs_synth__branch(flow, addr);
+	flow->entry_cycles = cs_flow__cycles_at(flow, flow->insns).cycles;
+	/* Should the trace end now, it ends at an instruction that has not run. */
+	*edge = (struct cs_edge){ .from = addr };
+	flow->source = &flow->runner;
+
 	if (flow->in_gap)
 		flow->runner.task->has_run = true;
 	flow->in_gap = false;
@@ -196,8 +188,8 @@ int cs_flow__walk_block(struct cs_flow *flow, const struct cs_step *step)
 {
 	const struct cs_block *block = step->block;
 	unsigned int done = 0;
-	int err = cs_flow__arrive(flow, step->ip);
 	u64 before = flow->insns, until;
+	int err = 0;
 
 	flow->insns += block->insns;
 	set_last_insn(flow, &flow->edge, step);
@@ -365,7 +357,7 @@ int cs_flow__end(struct cs_flow *flow, u64 addr)
 		err = sample_remainder(flow);
 
 	edge->flags |= PERF_IP_FLAG_TRACE_END;
-	if (!err && is_taken(edge))
+	if (!err && cs_edge__is_taken(edge))
 		err = cs_calls__follow(flow->source, &flow->runner, edge, 0, flow->with_stack);
 	if (!err)
 		err = cs_synth__branch(flow, 0);

@@ -159,7 +159,7 @@ static inline struct cs_cycles cs_flow__cycles_at(const struct cs_flow *flow, u6
 	return flow->cycles[number >= flow->cycles[1].insns];
 }
 
-/* For draining: sample the first block of @step, and the branch into it. */
+/* For draining: sample the first block of @step, once the flow has arrived there. */
 int cs_flow__walk_block(struct cs_flow *flow, const struct cs_step *step);
 
 static inline u32 cs_flow__transaction_flag(const struct cs_flow *flow)
@@ -171,8 +171,13 @@ static inline u32 cs_flow__transaction_flag(const struct cs_flow *flow)
 
 u64 cs_flow__now(const struct cs_flow *flow);
 
-/* What came last leads to @addr. */
-int cs_flow__arrive(struct cs_flow *flow, u64 addr);
+int cs_flow__take_edge(struct cs_flow *flow, u64 addr);
+
+/* What came last leads to @addr. In a gap, that is the start of the trace, which counts as taken. */
+static inline int cs_flow__arrive(struct cs_flow *flow, u64 addr)
+{
+	return cs_edge__is_taken(&flow->edge) ? cs_flow__take_edge(flow, addr) : 0;
+}
 
 /* The same, and the instruction there is sampled: for a decoder that gives no steps. */
 int cs_flow__visit(struct cs_flow *flow, u64 addr);

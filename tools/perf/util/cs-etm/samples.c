@@ -168,6 +168,9 @@ static int call_tool(struct cs_samples *samples, const struct cs_synth_event *ev
 		err = session->tool->sample(session->tool, samples->record, sample,
 					    &session->machines.host);
 		sample->evsel = NULL;
+		/* Whoever asks a sample for its registers allocates them. */
+		if (unlikely(sample->user_regs || sample->intr_regs))
+			perf_sample__exit(sample);
 		return err;
 	}
 

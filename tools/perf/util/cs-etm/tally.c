@@ -6,6 +6,7 @@
 #include "util/callchain.h"
 #include "util/sample.h"
 #include "util/session.h"
+#include "util/summed.h"
 #include "util/symbol.h"
 #include <linux/overflow.h>
 #include <linux/zalloc.h>
@@ -23,6 +24,9 @@ struct group_key {
 #define KIND_CHAIN   BIT(5)
 #define KIND_SHIFT   8
 
+/* Where a call chain has the sample's IP: after the marker of its context. */
+#define LEAF 1
+
 struct cs_tally_group {
 	struct group_key key;
 	/* The rest is as in its first sample. */
@@ -34,7 +38,7 @@ struct cs_tally_group {
 
 /*
  * The key of a count is its group, then the sample's IP and any call chain, or the two ends of a
- * branch entry.
+ * branch entry. A chain is kept once for all IPs, with 0 in their place.
  */
 
 struct step_count {
@@ -54,7 +58,12 @@ int cs_tally__init(struct cs_tally *tally, struct cs_samples *samples, unsigned 
 	*tally = (struct cs_tally){ .sum = sum, .samples = samples };
 	if (!sum)
 		return 0;
+
+	tally->hints = calloc(1 << SAMPLE_HINT_BITS, sizeof(struct hist_entry *));
+	if (!tally->hints)
+		return -ENOMEM;
 	return memo__init(&tally->groups, MEMO_MAX_SIZE / 16)	 ?:
+		       memo__init(&tally->chains, MEMO_MAX_SIZE / 2) ?:
 		       memo__init(&tally->counts, MEMO_MAX_SIZE) ?:
 		       memo__init(&tally->steps, MEMO_MAX_SIZE / 2);
 }
@@ -62,9 +71,11 @@ int cs_tally__init(struct cs_tally *tally, struct cs_samples *samples, unsigned 
 void cs_tally__exit(struct cs_tally *tally)
 {
 	memo__exit(&tally->groups);
+	memo__exit(&tally->chains);
 	memo__exit(&tally->counts);
 	memo__exit(&tally->steps);
 	zfree(&tally->touched.items);
+	zfree(&tally->hints);
 }
 
 u64 cs_tally__setting(const struct cs_tally *tally, pid_t tid, int cpu)
@@ -93,6 +104,7 @@ static int deliver(struct cs_tally *tally, struct memo_entry *count)
 		.period = group->key.period * nr,
 		.repeats = nr - 1,
 		.partial = kind & KIND_PARTIAL,
+		.hints = tally->hints,
 	};
 
 	if (kind & KIND_ENTRY) {
@@ -101,7 +113,8 @@ static int deliver(struct cs_tally *tally, struct memo_entry *count)
 		one.entry.flags.value = group->key.branch_flags;
 		sample.branch_stack = &one.stack;
 	} else if (kind & KIND_CHAIN) {
-		sample.callchain = (struct ip_callchain *)&count->key[2];
+		sample.callchain = (struct ip_callchain *)(uintptr_t)count->key[2];
+		sample.callchain->ips[LEAF] = sample.ip;
 	}
 
 	host(tally)->parallelism = group->parallelism;
@@ -133,6 +146,7 @@ int cs_tally__flush(struct cs_tally *tally)
 		err = deliver(tally, entry);
 	host(tally)->parallelism = parallelism;
 	memo__clear(&tally->groups);
+	memo__clear(&tally->chains);
 	memo__clear(&tally->counts);
 	tally->last_group = NULL;
 	tally->learning = false;
@@ -193,6 +207,11 @@ static __always_inline u64 *find_count(struct cs_tally *tally, const struct cs_t
 	return count;
 }
 
+static int make_room(struct cs_tally *tally)
+{
+	return memo__next(&tally->counts, NULL) ? cs_tally__flush(tally) : -ENOMEM;
+}
+
 static __always_inline int count_once(struct cs_tally *tally, const struct cs_synth_event *event,
 				      const struct perf_sample *sample,
 				      const struct group_key *group, u64 *key, size_t key_words)
@@ -201,7 +220,7 @@ static __always_inline int count_once(struct cs_tally *tally, const struct cs_sy
 
 	while (unlikely(!(count = find_count(tally, find_group(tally, group, event, sample), key,
 					     key_words)))) {
-		int err = memo__next(&tally->counts, NULL) ? cs_tally__flush(tally) : -ENOMEM;
+		int err = make_room(tally);
 
 		if (err)
 			return err;
@@ -228,16 +247,40 @@ static int count_entries(struct cs_tally *tally, const struct cs_synth_event *ev
 	return err;
 }
 
+/* NULL if there is no room. */
+static const u64 *find_callers(struct cs_tally *tally, struct ip_callchain *chain)
+{
+	u64 ip = chain->ips[LEAF];
+	u64 *end;
+
+	chain->ips[LEAF] = 0;
+	end = memo__find(&tally->chains, &chain->nr, 1 + chain->nr) ?:
+		      memo__add(&tally->chains, &chain->nr, 1 + chain->nr, 0);
+	chain->ips[LEAF] = ip;
+	return end ? end - (1 + chain->nr) : NULL;
+}
+
 static int count_chain(struct cs_tally *tally, const struct cs_synth_event *event,
 		       const struct perf_sample *sample, struct group_key group)
 {
-	size_t chain_words = 1 + sample->callchain->nr;
-	u64 key[2 + chain_words];
+	u64 key[] = { 0, sample->ip, 0 };
+	u64 *count = NULL;
 
 	group.kind |= KIND_CHAIN;
-	key[1] = sample->ip;
-	memcpy(key + 2, sample->callchain, chain_words * sizeof(u64));
-	return count_once(tally, event, sample, &group, key, 2 + chain_words);
+	while (!count) {
+		const u64 *callers = find_callers(tally, sample->callchain);
+		int err;
+
+		key[2] = (uintptr_t)callers;
+		if (callers)
+			count = find_count(tally, find_group(tally, &group, event, sample), key,
+					   ARRAY_SIZE(key));
+		err = count ? 0 : make_room(tally);
+		if (err)
+			return err;
+	}
+	++*count;
+	return 0;
 }
 
 int cs_tally__add(struct cs_tally *tally, const struct cs_synth_event *event,

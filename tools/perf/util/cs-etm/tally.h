@@ -14,6 +14,7 @@
 
 struct cs_samples;
 struct cs_synth_event;
+struct hist_entry;
 struct perf_sample;
 
 struct cs_tally {
@@ -21,8 +22,9 @@ struct cs_tally {
 	unsigned int sum;
 	/* Private. */
 	struct cs_samples *samples;
-	struct memo groups, counts, steps;
+	struct memo groups, chains, counts, steps;
 	struct cs_tally_group *last_group;
+	struct hist_entry **hints;
 	/* The counts that the step being learnt has added to. */
 	CS_ARRAY(u32) touched;
 	bool learning;

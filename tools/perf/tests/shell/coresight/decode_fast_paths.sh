@@ -123,6 +123,13 @@ same script --itrace=i1000il -F tid,cpu,time,ip,brstack
 same report --stdio -n --sort comm,dso --itrace=i100i
 threads=2 same inject --itrace=i1000il64 --strip
 
+# Most of these trees is below the threshold. One process has one order for equal branches.
+perf test -w cs_etm_synth "$work" per-thread 0.01 || fail "no recording"
+for graph in graph,0.5,caller graph,2,callee,count folded,0.1,period; do
+	same report --stdio -n --itrace=i200ig -g "$graph"
+done
+same report --stdio -n --itrace=i200ig --no-children --hierarchy
+
 scenario "more instructions than 32 bits can count" <<END
 unit 0
 image /app 1000

@@ -30,7 +30,7 @@ struct cs_step {
 /* Does the step's first block end in a taken branch? */
 static inline bool cs_step__taken(const struct cs_step *step)
 {
-	return (step->atoms & 1) && cs_insn__is_branch(&step->block->last);
+	return step->atoms & cs_insn__is_branch(&step->block->last);
 }
 
 /* The address of the last instruction of the step's first block. */
@@ -47,10 +47,8 @@ static inline bool cs_step__advance(struct cs_step *step)
 	if (step->atoms < 4)
 		return false;
 
-	if (cs_step__taken(step))
-		step->ip = cs_step__last_ip(step) + block->last.displacement;
-	else
-		step->ip += block->size;
+	/* With no branch here, which would be mispredicted as often as the traced one. */
+	step->ip += block->size + (s64)(block->last.displacement - block->last.size) * cs_step__taken(step);
 	step->block = block->next[step->atoms & 1];
 	step->atoms >>= 1;
 	return true;
