@@ -75,8 +75,7 @@ static u32 find_frame(const u64 *key, size_t key_words, const struct callchain_c
 		return END;
 	*number = cs_array__add(&chains.frames, frame) ? END : chains.frames.nr - 1;
 	if (*number != END)
-		map_symbol__copy(&chains.frames.items[*number].ms,
-				 (struct map_symbol *)&node->ms);
+		map_symbol__copy(&chains.frames.items[*number].ms, (struct map_symbol *)&node->ms);
 	return *number;
 }
 

@@ -137,7 +137,8 @@ static int print_start(struct script_cache *cache, const struct script_line *lin
 {
 	u64 time = line->time_digits ? sample->time : 0;
 	u64 key[] = { key_head(TEXT_START, sample), sample->epoch,
-		      (u64)sample->tid << 32 | sample->cpu, time / NSEC_PER_SEC };
+		      (u64)sample->tid << 32 | sample->cpu,
+		      (u64)sample->vcpu << 40 | time / NSEC_PER_SEC };
 	u32 fraction = time % NSEC_PER_SEC;
 	struct text *start;
 

@@ -83,7 +83,8 @@ static void describe(struct cs_moment *moment, const struct perf_sample *sample,
 
 int cs_attach__sample(struct cs_stage *stage, struct perf_sample *sample)
 {
-	struct cs_task *task = cs_world__task(&stage->world, sample->tid, sample->cpu);
+	struct cs_task *task = cs_world__task(&stage->world, sample->machine_pid, sample->tid,
+					      sample->cpu);
 	bool in_kernel = sample->cpumode != PERF_RECORD_MISC_USER;
 	bool timed = stage->timing == CS_TIMING_ABSOLUTE;
 	struct cs_moment *moment;

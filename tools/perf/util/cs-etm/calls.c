@@ -35,10 +35,6 @@ void cs_calls__chain(const struct cs_runner *runner, u64 ip, struct ip_callchain
 		     size_t size)
 {
 	thread_stack__sample(runner->thread, runner->cpu, chain, size, ip, runner->kernel_floor);
-	for (size_t i = 0; runner->guest && i < chain->nr; i++) {
-		if (chain->ips[i] == PERF_CONTEXT_KERNEL)
-			chain->ips[i] = PERF_CONTEXT_GUEST_KERNEL;
-	}
 }
 
 void cs_calls__forget(struct cs_task *task, struct thread *thread)
@@ -79,7 +75,7 @@ static bool find_function(const struct cs_runner *runner, u64 addr, u64 *start, 
 
 	if (!leader->functions)
 		leader->functions = calloc(1 << FUNCTION_BITS, sizeof(*leader->functions));
-	if (leader->functions && !runner->guest)
+	if (leader->functions && !cs_runner__is_lent(runner))
 		function = &leader->functions[hash_64(addr, FUNCTION_BITS)];
 	if (function->epoch != leader->epoch || function->addr != addr)
 		*function = look_up_function(runner, addr);
@@ -130,7 +126,7 @@ void cs_calls__enter(const struct cs_runner *runner, const struct cs_edge *edge)
 {
 	struct cs_task *task = runner->task;
 
-	if (cs_runner__in_user_space(runner, edge->from) && !runner->guest) {
+	if (cs_runner__in_user_space(runner, edge->from) && !cs_runner__is_lent(runner)) {
 		task->left = edge->entry;
 		task->has_left = true;
 		task->depth = 0;
@@ -184,7 +180,7 @@ static int follow_resumption(const struct cs_runner *runner, const struct cs_edg
 			     bool with_stack)
 {
 	struct cs_task *task = runner->task;
-	bool to_user = cs_runner__in_user_space(runner, to) && !runner->guest;
+	bool to_user = cs_runner__in_user_space(runner, to) && !cs_runner__is_lent(runner);
 	const struct cs_entry *entry = to_user && task->has_left ? &task->left : NULL;
 	int err;
 

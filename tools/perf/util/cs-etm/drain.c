@@ -221,8 +221,8 @@ static bool moves_stack(const struct cs_step *step)
 {
 	const struct cs_insn *last = &step->block->last;
 
-	return (step->atoms & 1) &
-	       cs_insn__is_branch(last) & (last->kind != CS_INSN_JUMP || last->indirect);
+	return (step->atoms & 1) & cs_insn__is_branch(last) &
+	       (last->kind != CS_INSN_JUMP || last->indirect);
 }
 
 /*

@@ -34,7 +34,7 @@ static const struct {
 	[CS_ERROR_UNKNOWN_SOURCE] = { 21, 0, "Unknown trace ID",
 				      "its record was lost: record with a larger -m" },
 	[CS_ERROR_GUEST] = { 22, 0, "Guest code",
-			     "give --guestvmlinux; a guest's user space is not decoded" },
+			     "give --guestvmlinux or --guest-code, or see perf inject --guest-data" },
 	[CS_ERROR_AMBIGUOUS] = { 23, 0, "Maps or name changed at an unknown point",
 				 "record with timestamp=1, or decode with --itrace=T" },
 };
@@ -62,9 +62,10 @@ int cs_errors__report(struct cs_errors *errors, const struct cs_error *error)
 	if (!opts->errors)
 		return 0;
 
-	auxtrace_synth_error(&event.auxtrace_error, PERF_AUXTRACE_ERROR_ITRACE,
-			     causes[error->cause].code, error->cpu, error->pid, error->tid,
-			     error->ip, message, error->time);
+	auxtrace_synth_guest_error(&event.auxtrace_error, PERF_AUXTRACE_ERROR_ITRACE,
+				   causes[error->cause].code, error->cpu, error->pid, error->tid,
+				   error->ip, message, error->time, error->vm,
+				   error->vm ? error->vcpu : -1);
 	return perf_session__deliver_synth_event(errors->session, &event, NULL);
 }
 

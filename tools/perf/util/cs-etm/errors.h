@@ -28,8 +28,8 @@ enum cs_error_cause {
 
 struct cs_error {
 	enum cs_error_cause cause;
-	int cpu;
-	pid_t pid, tid;
+	int cpu, vcpu;
+	pid_t vm, pid, tid;
 	u64 ip, time;
 	/* The file at @ip, or NULL. */
 	const char *image;

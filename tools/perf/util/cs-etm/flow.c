@@ -66,7 +66,8 @@ int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
 	flow->chain = malloc(struct_size(flow->chain, ips, opts->callchain_sz + 1));
 	if (!flow->chain)
 		return -ENOMEM;
-	return cs_history__init(&flow->history, has_history ? opts->last_branch_sz : 0);
+	return cs_history__init(&flow->history, has_history ? opts->last_branch_sz : 0,
+				samples->mispredicts_all);
 }
 
 void cs_flow__exit(struct cs_flow *flow)
@@ -149,7 +150,8 @@ int cs_flow__take_edge(struct cs_flow *flow, u64 addr)
 		name_return(flow->source, edge, addr);
 	if (flow->with_stack || edge->is_eret || flow->in_gap)
 		err = cs_calls__follow(flow->source, &flow->runner, edge, addr, flow->with_stack);
-	if (flow->history.size && !flow->in_gap && flow->source->tid == flow->runner.tid)
+	if (flow->history.size && !flow->in_gap &&
+	    cs_runner__same_thread(flow->source, &flow->runner))
 		cs_history__add(&flow->history, edge->from, addr,
 				cs_synth__entry_flags(flow, addr));
 	if (!err)
@@ -219,7 +221,7 @@ int cs_flow__walk_block(struct cs_flow *flow, const struct cs_step *step)
 
 void cs_flow__switch(struct cs_flow *flow, const struct cs_runner *runner)
 {
-	if (runner->tid != flow->runner.tid || runner->task->flow != flow)
+	if (!cs_runner__same_thread(runner, &flow->runner) || runner->task->flow != flow)
 		cs_history__clear(&flow->history);
 	runner->task->flow = flow;
 

@@ -20,6 +20,8 @@ int cs_gaps__report(struct cs_stream *stream, enum cs_error_cause cause, u64 add
 	struct cs_error error = {
 		.cause = cause,
 		.cpu = runner->cpu,
+		.vm = runner->vm,
+		.vcpu = runner->vcpu,
 		.pid = runner->pid,
 		.tid = runner->tid,
 		.ip = addr,
@@ -27,7 +29,7 @@ int cs_gaps__report(struct cs_stream *stream, enum cs_error_cause cause, u64 add
 		.image = mapping ? cs_image__name(mapping->image) : NULL,
 	};
 
-	if (cause == CS_ERROR_UNREADABLE && !mapping && runner->guest)
+	if (cause == CS_ERROR_UNREADABLE && !mapping && cs_runner__is_lent(runner))
 		error.cause = CS_ERROR_GUEST;
 	else if (cause == CS_ERROR_UNREADABLE && cs_runner__in_user_space(runner, addr) &&
 		 !maps__nr_maps(thread__maps(runner->thread)))

@@ -16,14 +16,16 @@ struct cs_history {
 	/* How many to keep; with 0, none. */
 	unsigned int size;
 	unsigned int nr, newest;
+	/* The trace does not tell of mispredictions, so this goes for every branch. */
+	bool mispredicted;
 	/* Twice @size entries, filled downwards, so that the last branches are always in a row. */
 	struct branch_entry *entries;
 	struct branch_stack *stack;
 };
 
-static inline int cs_history__init(struct cs_history *history, unsigned int size)
+static inline int cs_history__init(struct cs_history *history, unsigned int size, bool mispredicted)
 {
-	*history = (struct cs_history){ .size = size };
+	*history = (struct cs_history){ .size = size, .mispredicted = mispredicted };
 	history->entries = calloc(2 * (size_t)size + 1, sizeof(*history->entries));
 	history->stack = malloc(struct_size(history->stack, entries, size + 1));
 	return history->entries && history->stack ? 0 : -ENOMEM;
@@ -55,12 +57,13 @@ static inline u8 cs_history__type(const struct cs_insn *insn)
 }
 
 /* All but the type and the cycles, for a branch with PERF_IP_FLAG_* @flags to @to in @runner. */
-static inline struct branch_flags cs_history__flags(const struct cs_runner *runner, u64 to,
+static inline struct branch_flags cs_history__flags(const struct cs_history *history,
+						    const struct cs_runner *runner, u64 to,
 						    u32 flags)
 {
-	/* The trace does not tell of mispredictions. */
 	return (struct branch_flags){
-		.predicted = 1,
+		.mispred = history->mispredicted,
+		.predicted = !history->mispredicted,
 		.in_tx = !!(flags & PERF_IP_FLAG_IN_TX),
 		.abort = !!(flags & PERF_IP_FLAG_TX_ABORT),
 		.priv = cs_runner__in_user_space(runner, to) ? PERF_BR_PRIV_USER :
@@ -92,7 +95,7 @@ static inline void cs_history__add_steps(struct cs_history *history, const struc
 
 	for (unsigned int i = 0; i < nr; i++) {
 		struct cs_step step = steps[i];
-		struct branch_flags flags = cs_history__flags(runner, step.ip, ip_flags);
+		struct branch_flags flags = cs_history__flags(&local, runner, step.ip, ip_flags);
 		bool more;
 
 		do {

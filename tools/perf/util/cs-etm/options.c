@@ -59,7 +59,9 @@ static int read_config(const char *name, const char *value, void *data)
 		return read_engine(&stage->engine, value);
 	if (!strcmp(name, "cs-etm.threads"))
 		return read_threads(&stage->spare_threads, name, value);
-	if (!strcmp(name, "cs-etm.cache"))
+	if (!strcmp(name, "cs-etm.mispred-all"))
+		stage->samples->mispredicts_all = perf_config_bool(name, value);
+	else if (!strcmp(name, "cs-etm.cache"))
 		fast->cache = perf_config_bool(name, value);
 	else if (!strcmp(name, "cs-etm.sum"))
 		fast->sum = perf_config_bool(name, value);
@@ -183,6 +185,9 @@ int cs_options__choose(struct cs_stage *stage, struct itrace_synth_opts *opts,
 	stage->samples->fast = (struct cs_fast_paths){ .cache = true, .sum = true, .skip = true };
 	if (perf_config(read_config, stage))
 		return -EINVAL;
+	/* perf then names a guest's threads in a way of its own. */
+	if (symbol_conf.guest_code)
+		stage->samples->fast.cache = false;
 	/* The log is to show each packet next to what came of it. */
 	if (opts->log) {
 		stage->spare_threads = 0;

@@ -190,8 +190,8 @@ static struct survey survey_maps(const struct cs_place *place, const struct cs_t
 				 size_t index)
 {
 	struct survey survey = { .event = event_at(place, index), .caller = task->left.addr };
-	struct thread *thread = machine__find_thread(&place->sideband->session->machines.host, -1,
-						     task->tid);
+	struct thread *thread = machine__find_thread(
+		cs_sideband__machine(place->sideband, task->vm), -1, task->tid);
 
 	if (thread)
 		maps__for_each_map(thread__maps(thread), survey_map, &survey);
@@ -205,7 +205,7 @@ static struct survey survey_maps(const struct cs_place *place, const struct cs_t
  */
 static size_t next_visible(const struct cs_place *place, struct cs_task *task)
 {
-	const struct cs_task *leader = cs_tasks__find(place->tasks, task->pid);
+	const struct cs_task *leader = cs_tasks__find(place->tasks, task->vm, task->pid);
 	const u32 *first = cs_indexes__from(&task->changes, pending(place));
 	const u32 *maps = leader ? cs_indexes__from(&leader->maps, place->sideband->position) :
 				   NULL;
@@ -238,7 +238,7 @@ static size_t next_visible(const struct cs_place *place, struct cs_task *task)
  */
 static bool made_replacement(const struct cs_place *place, const struct cs_task *task, size_t index)
 {
-	const struct cs_task *leader = cs_tasks__find(place->tasks, task->pid);
+	const struct cs_task *leader = cs_tasks__find(place->tasks, task->vm, task->pid);
 	struct survey survey;
 	const char *name;
 	size_t room;
@@ -311,9 +311,9 @@ int cs_order__returns(struct cs_place *place, struct cs_task *task, u64 addr,
 	return err;
 }
 
-void cs_order__maps(struct cs_place *place, pid_t pid, pid_t tid, u64 addr)
+void cs_order__maps(struct cs_place *place, const struct cs_task *task, pid_t pid, u64 addr)
 {
-	const struct cs_task *leader = cs_tasks__find(place->tasks, pid);
+	const struct cs_task *leader = cs_tasks__find(place->tasks, task->vm, pid);
 	const struct cs_sideband *sideband = place->sideband;
 
 	if (!leader)
@@ -325,7 +325,7 @@ void cs_order__maps(struct cs_place *place, pid_t pid, pid_t tid, u64 addr)
 		const struct perf_record_mmap *mmap = &event_at(place, *index)->mmap;
 
 		if (addr - mmap->start < mmap->len &&
-		    (*index < place->latest || (pid_t)mmap->tid != tid)) {
+		    (*index < place->latest || (pid_t)mmap->tid != task->tid)) {
 			pass(place, *index);
 			return;
 		}

@@ -176,11 +176,18 @@ int cs_pace__date_restart(struct cs_stream *stream)
 	return err;
 }
 
+/* A guest's timestamps may be of its own counter, which lags the host's and so stops the clock. */
+static bool is_placed_by_time(const struct cs_stream *stream, const struct cs_runner *runner)
+{
+	return stream->dated && sideband_of(stream)->has_times && runner->vm == CS_HOST;
+}
+
 int cs_pace__place_by_order(struct cs_stream *stream, const struct cs_runner *next)
 {
 	struct cs_place place = place_of(stream);
-	bool same_thread = stream->chunk_has_run && next->tid == stream->flow.runner.tid;
-	bool by_time = stream->dated && place.sideband->has_times;
+	bool same_thread = stream->chunk_has_run &&
+			   cs_runner__same_thread(next, &stream->flow.runner);
+	bool by_time = is_placed_by_time(stream, next);
 	bool to_user = !next->el || stream->event.addr < stream->stage->world.kernel_floor;
 	int err = 0;
 
@@ -188,7 +195,7 @@ int cs_pace__place_by_order(struct cs_stream *stream, const struct cs_runner *ne
 	cs_order__exists(&place, next->task);
 	if (!by_time && !same_thread)
 		cs_order__arrives(&place, next->task);
-	if (!by_time && to_user && !next->guest)
+	if (!by_time && to_user && !cs_runner__is_lent(next))
 		err = cs_order__returns(&place, next->task, stream->event.addr, stream->decoder);
 
 	stream->progress.position = place.position;
@@ -203,7 +210,7 @@ void cs_pace__place_by_sample(struct cs_stream *stream)
 	struct cs_place place = place_of(stream);
 	u64 addr = stream->event.addr;
 
-	if (stream->dated && place.sideband->has_times)
+	if (is_placed_by_time(stream, runner))
 		return;
 	cs_order__struck(&place, runner->task, addr, cs_runner__cpumode(runner, addr));
 	stream->progress.position = place.position;
@@ -216,10 +223,10 @@ int cs_pace__place_by_maps(struct cs_stream *stream, u64 addr)
 	struct cs_sighting next = {};
 	int err = 0;
 
-	if (runner->guest)
+	if (cs_runner__is_lent(runner))
 		return 0;
 
-	if (stream->dated && place.sideband->has_times)
+	if (is_placed_by_time(stream, runner))
 		err = cs_decoder__look_ahead(stream->decoder, CS_LANDMARK_TIMESTAMP, &next);
 	if (next.found) {
 		u64 time = cs_pace__convert(stream, next.timestamp);
@@ -227,8 +234,8 @@ int cs_pace__place_by_maps(struct cs_stream *stream, u64 addr)
 		place.latest = min(place.latest, cs_sideband__position_at(place.sideband, time));
 	}
 
-	cs_order__maps(&place, cs_runner__in_user_space(runner, addr) ? runner->pid : -1,
-		       runner->tid, addr);
+	cs_order__maps(&place, runner->task,
+		       cs_runner__in_user_space(runner, addr) ? runner->pid : -1, addr);
 	stream->progress.position = place.position;
 	return err;
 }

@@ -11,6 +11,10 @@ struct thread;
 struct cs_runner {
 	int cpu;
 	pid_t pid, tid;
+	/* CS_HOST, unless the thread is a guest's own, on its CPU @vcpu. */
+	pid_t vm;
+	int vcpu;
+	pid_t host_tid;
 	struct cs_task *task, *leader;
 	/* A counted reference. */
 	struct thread *thread;
@@ -26,12 +30,22 @@ static inline bool cs_runner__in_user_space(const struct cs_runner *runner, u64 
 	return !runner->el || addr < runner->kernel_floor;
 }
 
+/* Is it a guest's code, on a thread of the host's? */
+static inline bool cs_runner__is_lent(const struct cs_runner *runner)
+{
+	return runner->guest && runner->vm == CS_HOST;
+}
+
+static inline bool cs_runner__same_thread(const struct cs_runner *a, const struct cs_runner *b)
+{
+	return a->tid == b->tid && a->vm == b->vm;
+}
+
 static inline u8 cs_runner__cpumode(const struct cs_runner *runner, u64 addr)
 {
-	if (runner->guest)
-		return runner->el ? PERF_RECORD_MISC_GUEST_KERNEL : PERF_RECORD_MISC_GUEST_USER;
-	return cs_runner__in_user_space(runner, addr) ? PERF_RECORD_MISC_USER :
-							PERF_RECORD_MISC_KERNEL;
+	if (cs_runner__in_user_space(runner, addr))
+		return runner->guest ? PERF_RECORD_MISC_GUEST_USER : PERF_RECORD_MISC_USER;
+	return runner->guest ? PERF_RECORD_MISC_GUEST_KERNEL : PERF_RECORD_MISC_KERNEL;
 }
 
 #endif /* __CS_ETM_RUNNER_H */

@@ -36,6 +36,8 @@ struct cs_samples {
 	struct cs_synth_event branches, instructions, cycles, transactions, ptwrites;
 	/* How many samples --itrace=s has yet to drop. */
 	u64 to_skip;
+	/* Whether each branch entry is to be marked as mispredicted. */
+	bool mispredicts_all;
 	/* Whether the tool wants each sample's record as well. */
 	bool with_records;
 	union perf_event *record;

@@ -29,6 +29,7 @@ int cs_sideband__hold(struct cs_sideband *sideband, union perf_event *event,
 		.cpu = fields & PERF_SAMPLE_CPU ? (int)sample->cpu : -1,
 		.pid = fields & PERF_SAMPLE_TID ? (pid_t)sample->pid : -1,
 		.tid = fields & PERF_SAMPLE_TID ? (pid_t)sample->tid : -1,
+		.vm = sample->machine_pid,
 		.serial = sideband->records.nr,
 		.is_copy = !stays_mapped(sideband->session, event),
 	};
@@ -84,6 +85,11 @@ int cs_sideband__deliver(struct cs_sideband *sideband)
 
 	cs_log__record(record);
 	return queue->deliver(queue, &event);
+}
+
+struct machine *cs_sideband__machine(const struct cs_sideband *sideband, pid_t vm)
+{
+	return machines__find(&sideband->session->machines, vm == CS_HOST ? HOST_KERNEL_ID : vm);
 }
 
 size_t cs_sideband__position_at(const struct cs_sideband *sideband, u64 time)

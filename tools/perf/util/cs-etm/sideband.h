@@ -12,9 +12,12 @@
 #include "array.h"
 #include <linux/types.h>
 
+struct machine;
 struct perf_sample;
 struct perf_session;
 union perf_event;
+
+#define CS_HOST 0
 
 struct cs_record {
 	union perf_event *event;
@@ -24,6 +27,8 @@ struct cs_record {
 	/* Where it was written, and by whom; -1 if it does not say. */
 	int cpu;
 	pid_t pid, tid;
+	/* CS_HOST, or the process that runs the guest whose record it is. */
+	pid_t vm;
 	/* Its place in the input. */
 	u32 serial : 31;
 	u32 is_copy : 1;
@@ -48,6 +53,8 @@ void cs_sideband__close(struct cs_sideband *sideband);
 
 /* Hand the next record to the tool, and return what the tool does. */
 int cs_sideband__deliver(struct cs_sideband *sideband);
+
+struct machine *cs_sideband__machine(const struct cs_sideband *sideband, pid_t vm);
 
 /* The position after every record up to @time. */
 size_t cs_sideband__position_at(const struct cs_sideband *sideband, u64 time);

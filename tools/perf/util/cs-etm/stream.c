@@ -2,6 +2,7 @@
 #include "stream.h"
 #include "attach.h"
 #include "gaps.h"
+#include "guests.h"
 #include "log.h"
 #include "pace.h"
 #include "synth.h"
@@ -99,8 +100,10 @@ static struct cs_runner next_runner(const struct cs_stream *stream)
 		next.tid = context->context_id;
 
 	/* The ID is in the VMID only where the host is at EL2. */
-	next.guest = source == CS_TID_VMID &&
-		     (next.el == 1 || (!next.el && last->guest && !stream->flow.in_gap));
+	next.host_tid = next.tid;
+	if (source == CS_TID_VMID)
+		cs_guests__identify(&stream->stage->world.tasks, &next,
+				    stream->flow.in_gap ? NULL : last, &stream->event);
 	return next;
 }
 
@@ -113,16 +116,18 @@ static int handle_resume(struct cs_stream *stream)
 	*next = next_runner(stream);
 	/* If it can, the last branch waits for the code that it leads to, whose maps may be to come. */
 	if (!flow->in_gap && stream->event.addr && !cs_flow__is_returning(flow) &&
-	    (stream->held_stamp || next->tid != flow->runner.tid))
+	    (stream->held_stamp || !cs_runner__same_thread(next, &flow->runner)))
 		err = arrive(stream);
 	if (!err && flow->in_gap)
 		err = cs_pace__date_restart(stream);
 	else if (stream->held_stamp)
 		cs_pace__set_stamp(stream, stream->held_stamp);
-	if (err || (!flow->in_gap && next->tid == flow->runner.tid && next->el == flow->runner.el))
+	if (err || (!flow->in_gap && cs_runner__same_thread(next, &flow->runner) &&
+		    next->el == flow->runner.el))
 		return err;
 
-	next->task = cs_world__task(&stream->stage->world, next->tid, next->cpu);
+	next->task = cs_world__task(&stream->stage->world, next->vm, next->tid,
+				    next->vm ? next->vcpu : next->cpu);
 	if (!next->task)
 		return -ENOMEM;
 
@@ -200,6 +205,9 @@ static int handle_exception(struct cs_stream *stream)
 {
 	int err = cs_flow__exception(&stream->flow, &stream->event, stream->decoder->space);
 
+	if (stream->flow.runner.guest)
+		cs_guests__note_exception(&stream->stage->world.tasks, &stream->flow.runner,
+					  &stream->flow.edge.entry);
 	if (err || !cs_attach__is_wanted(stream->stage->opts))
 		return err;
 

@@ -13,6 +13,8 @@ static struct perf_sample *init_sample(const struct cs_flow *flow, struct cs_syn
 	sample->pid = runner->pid;
 	sample->tid = runner->tid;
 	sample->cpu = runner->cpu;
+	sample->machine_pid = runner->vm;
+	sample->vcpu = runner->vcpu;
 	sample->time = cs_flow__now(flow);
 	sample->cpumode = cs_runner__cpumode(runner, edge->from);
 	sample->flags = edge->flags;
@@ -54,7 +56,8 @@ static void set_ipc(const struct cs_flow *flow, struct perf_sample *sample, stru
 struct branch_flags cs_synth__entry_flags(struct cs_flow *flow, u64 to)
 {
 	const struct cs_edge *edge = &flow->edge;
-	struct branch_flags flags = cs_history__flags(&flow->runner, to, edge->flags);
+	struct branch_flags flags = cs_history__flags(&flow->history, &flow->runner, to,
+						      edge->flags);
 	struct cs_cycles now = cs_flow__cycles_at(flow, flow->insns);
 
 	/* The runner may still be the one that was interrupted. */

@@ -32,7 +32,7 @@ struct cs_tally_group {
 	/* The rest is as in its first sample. */
 	const struct cs_synth_event *event;
 	u64 ip, time;
-	pid_t pid, tid;
+	pid_t vm, pid, tid;
 	int cpu, parallelism;
 };
 
@@ -62,9 +62,9 @@ int cs_tally__init(struct cs_tally *tally, struct cs_samples *samples, unsigned 
 	tally->hints = calloc(1 << SAMPLE_HINT_BITS, sizeof(struct hist_entry *));
 	if (!tally->hints)
 		return -ENOMEM;
-	return memo__init(&tally->groups, MEMO_MAX_SIZE / 16)	 ?:
+	return memo__init(&tally->groups, MEMO_MAX_SIZE / 16)	     ?:
 		       memo__init(&tally->chains, MEMO_MAX_SIZE / 2) ?:
-		       memo__init(&tally->counts, MEMO_MAX_SIZE) ?:
+		       memo__init(&tally->counts, MEMO_MAX_SIZE)     ?:
 		       memo__init(&tally->steps, MEMO_MAX_SIZE / 2);
 }
 
@@ -97,6 +97,7 @@ static int deliver(struct cs_tally *tally, struct memo_entry *count)
 		.epoch = group->key.epoch,
 		.ip = kind & KIND_ENTRY ? group->ip : count->key[1],
 		.time = group->time,
+		.machine_pid = group->vm,
 		.pid = group->pid,
 		.tid = group->tid,
 		.cpu = group->cpu,
@@ -177,6 +178,7 @@ static __always_inline struct cs_tally_group *find_group(struct cs_tally *tally,
 			.event = event,
 			.ip = sample->ip,
 			.time = sample->time,
+			.vm = sample->machine_pid,
 			.pid = sample->pid,
 			.tid = sample->tid,
 			.cpu = sample->cpu,

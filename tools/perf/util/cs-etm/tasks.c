@@ -6,43 +6,48 @@
 #include <linux/zalloc.h>
 #include <perf/event.h>
 
-static size_t hash_tid(long tid, void *ctx __maybe_unused)
+static size_t hash_task(long key, void *ctx __maybe_unused)
 {
-	return tid;
+	return ((const struct cs_task *)key)->tid;
 }
 
-static bool same_tid(long a, long b, void *ctx __maybe_unused)
+static bool same_task(long left, long right, void *ctx __maybe_unused)
 {
-	return a == b;
+	const struct cs_task *a = (const void *)left, *b = (const void *)right;
+
+	return a->vm == b->vm && a->tid == b->tid;
 }
 
-struct cs_task *cs_tasks__find(const struct cs_tasks *tasks, pid_t tid)
+struct cs_task *cs_tasks__find(const struct cs_tasks *tasks, pid_t vm, pid_t tid)
 {
-	struct cs_task *task;
+	struct cs_task key, *task;
 
-	return hashmap__find(tasks->by_tid, tid, &task) ? task : NULL;
+	key.vm = vm;
+	key.tid = tid;
+	return hashmap__find(tasks->by_tid, &key, &task) ? task : NULL;
 }
 
-struct cs_task *cs_tasks__findnew(struct cs_tasks *tasks, pid_t tid)
+struct cs_task *cs_tasks__findnew(struct cs_tasks *tasks, pid_t vm, pid_t tid)
 {
-	struct cs_task *task = cs_tasks__find(tasks, tid);
+	struct cs_task *task = cs_tasks__find(tasks, vm, tid);
 
 	if (task)
 		return task;
 
 	task = zalloc(sizeof(*task));
-	if (!task || hashmap__add(tasks->by_tid, tid, task)) {
-		free(task);
+	if (!task)
 		return NULL;
-	}
+
+	task->vm = vm;
 	task->pid = -1;
 	task->tid = tid;
+	if (hashmap__add(tasks->by_tid, task, task))
+		zfree(&task);
 	return task;
 }
 
-static int add_index(struct cs_tasks *tasks, pid_t pid, pid_t tid, size_t list_offset, u32 index)
+static int add_index(struct cs_task *task, pid_t pid, size_t list_offset, u32 index)
 {
-	struct cs_task *task = cs_tasks__findnew(tasks, tid);
 	struct cs_indexes *indexes;
 
 	if (!task)
@@ -54,7 +59,9 @@ static int add_index(struct cs_tasks *tasks, pid_t pid, pid_t tid, size_t list_o
 	return cs_array__add(&indexes->list, index);
 }
 
-#define ADD_INDEX(list, pid, tid) add_index(tasks, pid, tid, offsetof(struct cs_task, list), index)
+#define ADD_INDEX(list, pid, tid)                                                                 \
+	add_index(cs_tasks__findnew(tasks, record->vm, tid), pid, offsetof(struct cs_task, list), \
+		  index)
 
 static int index_record(struct cs_tasks *tasks, const struct cs_record *record, u32 index)
 {
@@ -88,7 +95,7 @@ int cs_tasks__init(struct cs_tasks *tasks, const struct cs_sideband *sideband)
 {
 	int err = 0;
 
-	tasks->by_tid = hashmap__new(hash_tid, same_tid, NULL);
+	tasks->by_tid = hashmap__new(hash_task, same_task, NULL);
 	if (IS_ERR(tasks->by_tid)) {
 		tasks->by_tid = NULL;
 		return -ENOMEM;

@@ -36,7 +36,12 @@ struct cs_entry {
 #define CS_MAX_SIGNALS 8
 
 struct cs_task {
-	pid_t pid, tid;
+	pid_t vm, pid, tid;
+	/* If not CS_HOST: the guest that this thread of the host's runs, as CPU @vcpu. */
+	pid_t guest_vm;
+	int vcpu;
+	/* For a virtual CPU: the exception that has just taken it out of a guest's user space. */
+	struct cs_entry guest_left;
 	/* The FORK, COMM and MMAP records of this thread. */
 	struct cs_indexes changes;
 	/* The records that show it start to run on a CPU. */
@@ -85,9 +90,9 @@ int cs_tasks__init(struct cs_tasks *tasks, const struct cs_sideband *sideband);
 void cs_tasks__exit(struct cs_tasks *tasks);
 
 /* NULL if there is none. */
-struct cs_task *cs_tasks__find(const struct cs_tasks *tasks, pid_t tid);
+struct cs_task *cs_tasks__find(const struct cs_tasks *tasks, pid_t vm, pid_t tid);
 /* NULL if out of memory. */
-struct cs_task *cs_tasks__findnew(struct cs_tasks *tasks, pid_t tid);
+struct cs_task *cs_tasks__findnew(struct cs_tasks *tasks, pid_t vm, pid_t tid);
 
 /* Empty every process's address space, and begin a new epoch for each. */
 void cs_tasks__clear_spaces(struct cs_tasks *tasks);

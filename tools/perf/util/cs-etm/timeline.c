@@ -4,6 +4,7 @@
  * timestamp are compared by it. One without can be compared only by its position in the sideband.
  */
 #include "timeline.h"
+#include "isa.h"
 #include "util/auxtrace.h"
 #include "window.h"
 #include <limits.h>
@@ -123,6 +124,7 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 	stage->world.images.optional = stage->opts->quick;
 	stage->world.names_early = stage->timing == CS_TIMING_NONE;
 	cs_window__init(stage);
+	cs_isa__serve(&stage->world.images);
 	if (!err)
 		err = cs_chunks__deal(chunks, stage->metadata, fragments, sideband,
 				      stage->timing != CS_TIMING_NONE);
@@ -136,6 +138,7 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		err = cs_world__advance(&stage->world, sideband->records.nr);
 	/* Even after a failure, the tool has a right to the samples that came before it. */
 	flushed = cs_tally__flush(&stage->samples->tally);
+	cs_isa__serve(NULL);
 	cs_meter__exit(&stage->meter);
 
 	for (size_t i = 0; i < nr_units; i++) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "world.h"
 #include "calls.h"
+#include "guests.h"
 #include "util/machine.h"
 #include "util/maps.h"
 #include "util/session.h"
@@ -14,9 +15,9 @@ struct world_space {
 	struct cs_world *world;
 };
 
-static struct machine *host(const struct cs_world *world)
+static struct machine *machine_of(const struct cs_world *world, pid_t vm)
 {
-	return &world->sideband->session->machines.host;
+	return cs_sideband__machine(world->sideband, vm);
 }
 
 int cs_world__init(struct cs_world *world, struct cs_sideband *sideband, struct cs_tally *tally,
@@ -29,14 +30,13 @@ int cs_world__init(struct cs_world *world, struct cs_sideband *sideband, struct 
 		.fault = fault,
 		.fault_data = data,
 	};
-	return cs_tasks__init(&world->tasks, sideband) ?: cs_images__init(&world->images);
+	return cs_tasks__init(&world->tasks, sideband)				       ?:
+		       cs_guests__find_vcpus(&world->tasks, sideband->session->evlist) ?:
+		       cs_images__init(&world->images);
 }
 
 void cs_world__exit(struct cs_world *world)
 {
-	if (world->guest_space)
-		cs_space__clear(world->guest_space);
-	free(world->guest_space);
 	cs_tasks__exit(&world->tasks);
 	cs_images__exit(&world->images);
 }
@@ -64,9 +64,9 @@ static struct cs_space *findnew_space(struct cs_world *world, struct cs_space **
 	return *place;
 }
 
-static void forget_code(struct cs_world *world, pid_t pid)
+static void forget_code(struct cs_world *world, pid_t vm, pid_t pid)
 {
-	struct cs_task *leader = cs_tasks__find(&world->tasks, pid);
+	struct cs_task *leader = cs_tasks__find(&world->tasks, vm, pid);
 
 	if (leader && leader->space)
 		cs_space__clear(leader->space);
@@ -78,13 +78,13 @@ static bool any_map(struct map *map __maybe_unused, void *data __maybe_unused)
 }
 
 /* Nothing that the thread ID stood for holds any longer. */
-static void note_rebirth(struct cs_world *world, pid_t pid, pid_t tid, bool is_exec)
+static void note_rebirth(struct cs_world *world, pid_t vm, pid_t pid, pid_t tid, bool is_exec)
 {
-	struct thread *thread = machine__find_thread(host(world), pid, tid);
-	struct cs_task *task = cs_tasks__find(&world->tasks, tid);
+	struct thread *thread = machine__find_thread(machine_of(world, vm), pid, tid);
+	struct cs_task *task = cs_tasks__find(&world->tasks, vm, tid);
 
 	if (pid == tid)
-		forget_code(world, pid);
+		forget_code(world, vm, pid);
 	/* perf keeps the old program's maps, which would pass for the new one's. */
 	if (thread && is_exec)
 		maps__remove_maps(thread__maps(thread), any_map, NULL);
@@ -119,9 +119,9 @@ static bool changes_kernel(const union perf_event *event)
 	}
 }
 
-static int end_epoch(struct cs_world *world, pid_t pid)
+static int end_epoch(struct cs_world *world, pid_t vm, pid_t pid)
 {
-	struct cs_task *leader = cs_tasks__find(&world->tasks, pid);
+	struct cs_task *leader = cs_tasks__find(&world->tasks, vm, pid);
 
 	if (!leader || !leader->epoch)
 		return 0;
@@ -130,7 +130,7 @@ static int end_epoch(struct cs_world *world, pid_t pid)
 }
 
 /* Settle all that rests on what @event is about to change. */
-static int prepare_for(struct cs_world *world, const union perf_event *event)
+static int prepare_for(struct cs_world *world, pid_t vm, const union perf_event *event)
 {
 	if (changes_kernel(event)) {
 		world->kernel_changed = true;
@@ -144,9 +144,11 @@ static int prepare_for(struct cs_world *world, const union perf_event *event)
 	case PERF_RECORD_COMM:
 	case PERF_RECORD_NAMESPACES:
 		/* They all begin alike. */
-		return end_epoch(world, event->comm.pid) ?: end_epoch(world, event->comm.tid);
+		return end_epoch(world, vm, event->comm.pid) ?:
+							       end_epoch(world, vm, event->comm.tid);
 	case PERF_RECORD_FORK:
-		return end_epoch(world, event->fork.pid) ?: end_epoch(world, event->fork.tid);
+		return end_epoch(world, vm, event->fork.pid) ?:
+							       end_epoch(world, vm, event->fork.tid);
 	default:
 		return 0;
 	}
@@ -156,10 +158,10 @@ static int prepare_for(struct cs_world *world, const union perf_event *event)
  * Upstream's test of named threads wants even the call of a thread's function under the name that
  * the function then sets. Without timestamps, no output shows when that was.
  */
-static int name_early(struct cs_world *world, const struct perf_record_fork *fork)
+static int name_early(struct cs_world *world, pid_t vm, const struct perf_record_fork *fork)
 {
 	const struct cs_sideband *sideband = world->sideband;
-	const struct cs_task *task = cs_tasks__find(&world->tasks, fork->tid);
+	const struct cs_task *task = cs_tasks__find(&world->tasks, vm, fork->tid);
 	const u32 *next = task ? cs_indexes__from(&task->changes, sideband->position) : NULL;
 	const struct cs_record *record;
 	struct thread *thread;
@@ -173,27 +175,28 @@ static int name_early(struct cs_world *world, const struct perf_record_fork *for
 	    (record->event->header.misc & PERF_RECORD_MISC_COMM_EXEC))
 		return 0;
 
-	thread = machine__find_thread(host(world), fork->pid, fork->tid);
+	thread = machine__find_thread(machine_of(world, vm), fork->pid, fork->tid);
 	err = thread ? thread__set_comm(thread, record->event->comm.comm, fork->time) : 0;
 	thread__put(thread);
 	return err;
 }
 
-static void note_record(struct cs_world *world, const union perf_event *event)
+static void note_record(struct cs_world *world, pid_t vm, const union perf_event *event)
 {
 	switch (event->header.type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		forget_code(world, event->mmap.pid);
+		forget_code(world, vm, event->mmap.pid);
 		break;
 	case PERF_RECORD_FORK:
 		/* perf makes these up for threads that were there before it. */
 		if (!(event->header.misc & PERF_RECORD_MISC_FORK_EXEC))
-			note_rebirth(world, event->fork.pid, event->fork.tid, /*is_exec=*/false);
+			note_rebirth(world, vm, event->fork.pid, event->fork.tid,
+				     /*is_exec=*/false);
 		break;
 	case PERF_RECORD_COMM:
 		if (event->header.misc & PERF_RECORD_MISC_COMM_EXEC)
-			note_rebirth(world, event->comm.pid, event->comm.tid, /*is_exec=*/true);
+			note_rebirth(world, vm, event->comm.pid, event->comm.tid, /*is_exec=*/true);
 		break;
 	default:
 		break;
@@ -206,29 +209,28 @@ int cs_world__advance(struct cs_world *world, size_t position)
 
 	while (sideband->position < position && !session_done()) {
 		const union perf_event *event = sideband->records.items[sideband->position].event;
-		int err = prepare_for(world, event) ?: cs_sideband__deliver(sideband);
+		pid_t vm = sideband->records.items[sideband->position].vm;
+		int err = prepare_for(world, vm, event) ?: cs_sideband__deliver(sideband);
 
 		if (!err && world->names_early && event->header.type == PERF_RECORD_FORK &&
 		    !(event->header.misc & PERF_RECORD_MISC_FORK_EXEC))
-			err = name_early(world, &event->fork);
+			err = name_early(world, vm, &event->fork);
 		if (err)
 			return err < 0 ? err : -EINVAL;
-		note_record(world, event);
+		note_record(world, vm, event);
 	}
 
 	if (world->kernel_changed) {
 		world->kernel_changed = false;
-		world->kernel_floor = cs_images__kernel_floor(host(world));
+		world->kernel_floor = cs_images__kernel_floor(machine_of(world, CS_HOST));
 		cs_tasks__clear_spaces(&world->tasks);
-		if (world->guest_space)
-			cs_space__clear(world->guest_space);
 	}
 	return 0;
 }
 
-struct cs_task *cs_world__task(struct cs_world *world, pid_t tid, int cpu)
+struct cs_task *cs_world__task(struct cs_world *world, pid_t vm, pid_t tid, int cpu)
 {
-	return cs_tasks__findnew(&world->tasks, tid ?: -2 - cpu);
+	return cs_tasks__findnew(&world->tasks, vm, tid ?: -2 - cpu);
 }
 
 /*
@@ -237,32 +239,43 @@ struct cs_task *cs_world__task(struct cs_world *world, pid_t tid, int cpu)
  */
 static pid_t default_pid(const struct cs_world *world, pid_t tid)
 {
-	const struct cs_task *zero = cs_tasks__find(&world->tasks, 0);
+	const struct cs_task *zero = cs_tasks__find(&world->tasks, CS_HOST, 0);
 
 	return !tid || (zero && zero->maps.list.nr) ? 0 : -1;
 }
 
+static struct cs_task *findnew_leader(struct cs_world *world, const struct cs_runner *runner)
+{
+	pid_t pid = runner->pid == -1 ? runner->tid : runner->pid;
+
+	/* A guest without threads still has an address space of its own. */
+	if (cs_runner__is_lent(runner))
+		return cs_tasks__findnew(&world->tasks, pid, INT_MIN);
+	return cs_tasks__findnew(&world->tasks, runner->vm, pid);
+}
+
 int cs_world__identify(struct cs_world *world, struct cs_runner *runner, struct cs_space **space)
 {
+	struct machine *machine = machine_of(world, runner->vm);
 	pid_t pid = runner->task->pid;
 	struct cs_task *leader;
 
-	runner->thread = machine__find_thread(host(world), -1, runner->tid);
+	runner->thread = machine__find_thread(machine, -1, runner->tid);
 	if (!runner->thread || thread__pid(runner->thread) == -1) {
 		thread__put(runner->thread);
 		runner->thread = machine__findnew_thread(
-			host(world), pid == -1 ? default_pid(world, runner->tid) : pid,
-			runner->tid);
+			machine, pid == -1 ? default_pid(world, runner->tid) : pid, runner->tid);
 	}
 	if (!runner->thread)
 		return -ENOMEM;
 
 	runner->pid = thread__pid(runner->thread);
-	runner->kernel_floor = world->kernel_floor;
-	leader = cs_tasks__findnew(&world->tasks, runner->pid == -1 ? runner->tid : runner->pid);
-	*space = leader ? findnew_space(world,
-					runner->guest ? &world->guest_space : &leader->space) :
-			  NULL;
+	/* perf has only a process's maps for --guest-code, at whatever level that runs. */
+	runner->kernel_floor = cs_runner__is_lent(runner) && !symbol_conf.guest_code ?
+				       0 :
+				       world->kernel_floor;
+	leader = findnew_leader(world, runner);
+	*space = leader ? findnew_space(world, &leader->space) : NULL;
 	if (!*space) {
 		thread__zput(runner->thread);
 		return -ENOMEM;
@@ -277,25 +290,15 @@ int cs_world__identify(struct cs_world *world, struct cs_runner *runner, struct 
 int cs_world__map(struct cs_world *world, const struct cs_runner *runner, struct cs_space *space,
 		  u64 addr)
 {
-	u8 cpumode = cs_runner__cpumode(runner, addr);
-	struct machine *machine;
-	struct thread *thread;
-	int err;
+	struct thread *thread = cs_runner__is_lent(runner) ?
+					cs_guests__stand_in(&world->sideband->session->machines,
+							    runner) :
+					thread__get(runner->thread);
+	int err = -ENOENT;
 
-	if (!runner->guest)
-		return cs_images__map(&world->images, space, runner->thread, cpumode, addr);
-	if (cpumode == PERF_RECORD_MISC_GUEST_USER)
-		return -ENOENT;
-
-	machine = machines__find_guest(&world->sideband->session->machines,
-				       DEFAULT_GUEST_KERNEL_ID);
-	if (machine && !machine__kernel_map(machine) && symbol_conf.default_guest_vmlinux_name)
-		machine__create_kernel_maps(machine);
-	thread = machine ? machine__idle_thread(machine) : NULL;
-	if (!thread)
-		return -ENOENT;
-
-	err = cs_images__map(&world->images, space, thread, cpumode, addr);
+	if (thread)
+		err = cs_images__map(&world->images, space, thread,
+				     cs_runner__cpumode(runner, addr), addr);
 	thread__put(thread);
 	return err;
 }

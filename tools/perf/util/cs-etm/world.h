@@ -17,7 +17,6 @@ struct cs_world {
 	struct cs_tally *tally;
 	u64 kernel_floor;
 	bool kernel_changed;
-	struct cs_space *guest_space;
 	int (*fault)(void *data, u64 addr, bool can_wait);
 	void *fault_data;
 };
@@ -34,9 +33,9 @@ void cs_world__exit(struct cs_world *world);
 int cs_world__advance(struct cs_world *world, size_t position);
 
 /* Each CPU has an idle task of its own. NULL if out of memory. */
-struct cs_task *cs_world__task(struct cs_world *world, pid_t tid, int cpu);
+struct cs_task *cs_world__task(struct cs_world *world, pid_t vm, pid_t tid, int cpu);
 
-/* Complete @runner from its @cpu, @tid, @task, @el and @guest, and give its address space. */
+/* Complete @runner from its @cpu, @vm, @tid, @task, @el and @guest, and give its address space. */
 int cs_world__identify(struct cs_world *world, struct cs_runner *runner, struct cs_space **space);
 
 /* As cs_images__map(), for what @runner sees. */

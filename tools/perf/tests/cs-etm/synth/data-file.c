@@ -121,6 +121,8 @@ void data_file__add_build_id(struct data_file *file, const char *name, u16 cpumo
 
 static u64 nr_events(const struct data_file *file)
 {
+	if (file->vm)
+		return DATA_FILE_GUEST;
 	return file->samples ? DATA_FILE_SAMPLING : DATA_FILE_TRACKING;
 }
 
@@ -138,7 +140,7 @@ static struct perf_event_attr event_attr(const struct data_file *file, u64 id)
 		.exclude_hv = file->user_only,
 	};
 
-	if (id == DATA_FILE_TRACKING) {
+	if (id == DATA_FILE_TRACKING || id == DATA_FILE_GUEST) {
 		attr.config = PERF_COUNT_SW_DUMMY;
 		attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
 		attr.context_switch = file->switches;
@@ -160,6 +162,7 @@ static void put_event_names(const struct data_file *file, struct bytes *out)
 		[DATA_FILE_TRACE] = "cs_etm//",
 		[DATA_FILE_TRACKING] = "dummy:u",
 		[DATA_FILE_SAMPLING] = "cpu-clock",
+		[DATA_FILE_GUEST] = "dummy:G",
 	};
 
 	put_u32(out, nr_events(file));

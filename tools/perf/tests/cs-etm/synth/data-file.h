@@ -13,11 +13,12 @@
 #define DATA_FILE_REGISTERS 0x1c0000001ULL
 #define DATA_FILE_BRANCHES  (PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_HW_INDEX)
 
-/* The IDs of its events. The last is there only with @samples. */
+/* The IDs of its events. The last two are there only if there is need. */
 enum data_file_event {
 	DATA_FILE_TRACE = 1,
 	DATA_FILE_TRACKING,
 	DATA_FILE_SAMPLING,
+	DATA_FILE_GUEST,
 };
 
 /* Zero it, and set the options before adding a record. */
@@ -30,6 +31,8 @@ struct data_file {
 	/* The tracking event asks for switch records. */
 	bool switches;
 	bool samples;
+	/* The process that runs a guest whose records are in the file, or 0. */
+	u32 vm;
 	/* Each sample has a stack of one branch. */
 	bool branch_stack;
 	/* The records have a clock of the user's choice. */

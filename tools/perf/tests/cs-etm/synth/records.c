@@ -102,6 +102,24 @@ void records__finished_round(struct data_file *file)
 	data_file__add(file, &record);
 }
 
+void records__vcpu(struct data_file *file, struct synth_task task, u32 vcpu)
+{
+	struct {
+		struct perf_event_header header;
+		u64 nr;
+		struct id_index_entry id;
+		struct id_index_entry_2 guest;
+	} record = {
+		.header = { .type = PERF_RECORD_ID_INDEX, .size = sizeof(record) },
+		.nr = 1,
+		.id = { .id = DATA_FILE_GUEST, .idx = -1ULL, .cpu = -1ULL, .tid = task.tid },
+		.guest = { .machine_pid = task.pid, .vcpu = vcpu },
+	};
+
+	file->vm = task.pid;
+	data_file__add(file, &record);
+}
+
 /* Add the first @size bytes of @record, whose type is set, and the sample ID that ends it. */
 static void add(struct data_file *file, const struct origin *at, enum data_file_event event,
 		const void *record, size_t size)
@@ -115,7 +133,7 @@ static void add(struct data_file *file, const struct origin *at, enum data_file_
 		.tid = at->task.tid,
 		.time = at->time,
 		.cpu = at->cpu,
-		.id = event,
+		.id = at->in_guest ? DATA_FILE_GUEST : event,
 	};
 	u64 type = PERF_SAMPLE_TID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER |
 		   (file->untimed ? 0 : PERF_SAMPLE_TIME);
@@ -124,6 +142,10 @@ static void add(struct data_file *file, const struct origin *at, enum data_file_
 	memcpy(&whole, record, size);
 	size += perf_event__synthesize_id_sample(whole.words + size / sizeof(u64), type, &sample);
 	whole.event.header.size = size;
+	if (at->in_guest && whole.event.header.misc != PERF_RECORD_MISC_GUEST_KERNEL)
+		whole.event.header.misc = (whole.event.header.misc &
+					   ~PERF_RECORD_MISC_CPUMODE_MASK) |
+					  PERF_RECORD_MISC_GUEST_USER;
 	data_file__add(file, &whole);
 }
 

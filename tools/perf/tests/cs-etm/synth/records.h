@@ -16,6 +16,8 @@ struct origin {
 	u64 time;
 	u32 cpu;
 	struct synth_task task;
+	/* It was the kernel of the guest. */
+	bool in_guest;
 };
 
 struct synth_map {
@@ -31,6 +33,8 @@ extern const struct perf_record_time_conv records__plain_clock;
 void records__metadata(struct data_file *file, const struct synth_unit *units, int nr_units,
 		       unsigned int version, bool snapshot);
 void records__finished_round(struct data_file *file);
+/* The host's @task is CPU @vcpu of a guest, as perf inject --guest-data would say. */
+void records__vcpu(struct data_file *file, struct synth_task task, u32 vcpu);
 
 void records__comm(struct data_file *file, const struct origin *at, const char *comm, bool exec);
 void records__mmap(struct data_file *file, const struct origin *at, const struct synth_map *map);

@@ -322,6 +322,11 @@ static void do_sample(struct scenario *s)
 			assembler__address(&s->as, &s->words, words__take(&s->words)));
 }
 
+static void do_vcpu(struct scenario *s)
+{
+	records__vcpu(&s->file, s->at.task, words__number(&s->words));
+}
+
 static void do_itrace_start(struct scenario *s)
 {
 	records__itrace_start(&s->file, &s->at);
@@ -399,6 +404,7 @@ static const struct command records[] = {
 	{ "itrace-start", do_itrace_start },
 	{ "hw-id", do_hw_id },
 	{ "aux", do_aux },
+	{ "vcpu", do_vcpu },
 	{ NULL, NULL },
 };
 
@@ -426,6 +432,7 @@ static void read_line(struct scenario *s)
 	begin_records(s);
 	s->at.time = words__parse(words, first, 10);
 	s->at.cpu = words__option(words, "cpu", s->units[0].cpu);
+	s->at.in_guest = words__flag(words, "in-guest");
 	s->at.task = parse_task(words, words__take(words));
 	run(s, records, words__take(words));
 }

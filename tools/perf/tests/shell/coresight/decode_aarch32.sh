@@ -30,6 +30,29 @@ expect --itrace=i2i -F ip,insn,insnlen <<END
 1008 ilen: 4 insn: fc ff ff ea
 END
 expect --itrace=i5i -F ip,insn,insnlen <<<"1012 ilen: 2 insn: 00 bf"
+expect --itrace=i1i -F ip,disasm <<END
+1000 nop
+1004 blx r1
+100c nop
+100e nop.w
+1012 nop
+1014 nop.w
+1018 bx lr
+1008 b #0x1000
+END
+expect --itrace=i8il -F ip,brstackinsn <<END
+1008
+arm+4:
+0000000000001004 insn: 31 ff 2f e1 # PRED
+thumb:
+000000000000100c insn: 00 bf
+000000000000100e insn: af f3 00 80
+0000000000001012 insn: 00 bf
+0000000000001014 insn: af f3 00 80
+0000000000001018 insn: 70 47 # PRED
+arm+8:
+0000000000001008 insn: fc ff ff ea
+END
 
 # An alignment sync, then an instruction sync at 1008. PTM has an atom for each branch, here two,
 # and ETMv3 one for each instruction, here three. Only ETMIDR tells which a unit is.

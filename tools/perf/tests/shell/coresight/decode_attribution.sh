@@ -57,7 +57,7 @@ expect_runs()
 	local lines engine kind
 
 	lines=$(cat)
-	for engine in native opencsd; do
+	for engine in "${engines[@]}"; do
 		for kind in i1i b; do
 			expect_from with_engine "$engine" runs "$kind" <<<"$lines"
 		done

@@ -70,7 +70,7 @@ expect_each()
 	local lines engine
 
 	lines=$(cat)
-	for engine in native opencsd; do
+	for engine in "${engines[@]}"; do
 		expect_from with_engine "$engine" "$@" <<<"$lines"
 	done
 }

@@ -36,7 +36,7 @@ expect_all()
 
 instructions()
 {
-	timeout 60 perf script -i "$1" --symfs "$work/symfs" --itrace=i1i -F ip
+	perf script -i "$1" --symfs "$work/symfs" --itrace=i1i -F ip
 }
 
 # piped COMMAND...: its input is the recording, from a pipe that cannot seek.
@@ -47,12 +47,12 @@ piped()
 
 injected()
 {
-	timeout 60 perf inject -i - -o - --symfs "$work/symfs" "$@" | instructions -
+	perf inject -i - -o - --symfs "$work/symfs" "$@" | instructions -
 }
 
 dumped_atoms()
 {
-	timeout 60 perf script -i "$1" -D | grep -c I_ATOM
+	perf script -i "$1" -D | grep -c I_ATOM
 }
 
 # The offset in the recording of the last match of a Perl pattern.
@@ -132,12 +132,14 @@ expect_message "cut short"
 
 # A longer part of a file never gives less, and what it gives is the start of what ran. Once it
 # gives anything, perf succeeds. The step is odd, so as to meet every alignment.
+cut_step=197
+[[ ! ${PERF_TEST_CS_ETM_THOROUGH:-} ]] || cut_step=13
 expect_any_cut()
 {
 	local size length status found before=
 
 	size=$(stat -c %s "$data")
-	for length in $(seq 0 "${PERF_TEST_CS_ETM_CUT_STEP:-197}" $((size - 1))) "$size"; do
+	for length in $(seq 0 "$cut_step" $((size - 1))) "$size"; do
 		head -c "$length" "$data" >"$work/cut"
 		instructions "$work/cut" >"$work/found" 2>"$work/stderr"
 		status=$?

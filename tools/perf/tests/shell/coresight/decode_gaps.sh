@@ -17,7 +17,7 @@ expect_gaps()
 {
 	local engine
 
-	for engine in ${engines:-native opencsd}; do
+	for engine in ${only:-"${engines[@]}"}; do
 		expect_from with_engine "$engine" gaps "$1" \
 			< <(printf '%s\n' "${@:2}" | sed -E 's/^[0-9]+$/error &/')
 	done
@@ -175,11 +175,11 @@ trace 0 cid 100 start leaf ts 300 E
 350 100 aux
 END
 # OpenCSD tells of a bad packet only when it reads the next, and here there is none.
-engines=native expect_gaps "" "$first" 3 "$second" "$third"
+only=native expect_gaps "" "$first" 3 "$second" "$third"
 
 # OpenCSD does not check the image.
 traced "an unconditional branch is not taken" start main+8 EN start leaf E
-engines=native expect_gaps "" $'tr strt jmp 0 => 1008\njcc 100c => 1000\ntr end 1000 => 0' \
+only=native expect_gaps "" $'tr strt jmp 0 => 1008\njcc 100c => 1000\ntr end 1000 => 0' \
 	6 "$third"
 
 # mismatch TITLE PACKETS...

@@ -101,3 +101,12 @@ expect --itrace=i1ig -F ip,sym <<END
 
 1014 main
 END
+
+scenario "every branch marked as mispredicted" <<END
+unit 0
+$(app)
+trace 0 start main $(lap) E
+9 100 aux
+END
+perf config cs-etm.mispred-all=1
+expect_native --itrace=i8il2 -F brstack <<<"0x100c/0x1000/M/-/-/0/COND/- 0x101c/0x1008/M/-/-/0/RET/-"

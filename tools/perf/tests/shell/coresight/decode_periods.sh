@@ -46,6 +46,11 @@ decoded()
 	on_data script --itrace=d+o "$@" | sed -En 's/^timestamp (1|14|20|23|40)000$/\1/p'
 }
 
+logged_records()
+{
+	on_data script --itrace="$1" "${@:2}" | sed -En 's/^record at ([0-9]+):.*/\1/p'
+}
+
 for sink in raw sink=1; do
 	scenario "a window, $sink" <<-END
 		unit 0 timestamps cid $sink
@@ -63,6 +68,8 @@ for sink in raw sink=1; do
 	END
 	expect_no_message
 	expect_from decoded --time 0.000020001,0.000020500 <<<20
+	expect_from logged_records d+o --time 0.000020001,0.000020500 </dev/null
+	expect_from logged_records d+o+a --time 0.000020001,0.000020500 <<<"$(printf '%s\n' 1 2 50000)"
 done
 expect_native --itrace=bs3 --time 0.000020001,0.000020500 -F ip <<<1004
 expect_native --itrace=b --time "0.000005500,0.000005500 0.000030500,0.000030500" --ns -F time,ip <<END

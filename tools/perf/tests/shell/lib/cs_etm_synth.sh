@@ -2,8 +2,15 @@
 # shellcheck shell=bash
 # For the CoreSight tests that decode made-up recordings. Documentation/testing.md shows its use.
 
+# A test that hangs fails, and so does a command that takes a minute of CPU time.
+[[ ${PERF_TEST_CS_ETM_WATCHED:-} ]] || PERF_TEST_CS_ETM_WATCHED=1 exec timeout 600 bash "$0" "$@"
+ulimit -t 60
+
 # shellcheck source=../lib/cs_etm_checks.sh
 . "${BASH_SOURCE[0]%/*}/cs_etm_checks.sh"
+
+# OpenCSD as well would double the time, which is minutes on an emulated machine.
+engines=(native ${PERF_TEST_CS_ETM_THOROUGH:+opencsd})
 
 # scenario TITLE <SCENARIO: makes the recording that the next checks read.
 scenario()
@@ -13,10 +20,10 @@ scenario()
 	perf test -w cs_etm_synth "$work" - || fail "the scenario is not valid"
 }
 
-# on_data COMMAND ARG...: a perf command on the recording. One that hangs fails.
+# on_data COMMAND ARG...: a perf command on the recording.
 on_data()
 {
-	timeout 60 perf "$1" -i "$data" --symfs "$work/symfs" "${@:2}"
+	perf "$1" -i "$data" --symfs "$work/symfs" "${@:2}"
 }
 
 # expect ARG... <LINES: the same for perf script, with each engine.
@@ -25,7 +32,7 @@ expect()
 	local lines engine
 
 	squeeze lines
-	for engine in native opencsd; do
+	for engine in "${engines[@]}"; do
 		expect_from with_engine "$engine" on_data script "$@" <<<"$lines"
 	done
 }

@@ -14,6 +14,8 @@
 #define ARENA_SIZE	(256 * 1024)
 /* Most blocks are short, and each read has a price. */
 #define READ_SIZE 64
+/* In place of a mode: the key of an A32 or T32 instruction, for a block that has it. */
+#define MODE_INSN CS_MODE_ISA
 
 struct arena {
 	struct arena *older;
@@ -31,7 +33,8 @@ struct slot {
 struct cs_code {
 	struct slot *slots;
 	unsigned int slot_bits;
-	size_t nr_blocks;
+	size_t nr_slots;
+	bool has_aarch32;
 	struct arena *arena;
 	u64 flat_end;
 	struct cs_run *runs;
@@ -173,21 +176,51 @@ static void scan_block(struct cs_block *block, const struct cs_image *image, u64
 	}
 }
 
+static int add_slot(struct cs_code *code, u64 key, u32 limit, struct cs_block *block)
+{
+	struct slot *slot;
+
+	if (code->nr_slots >= 1UL << (code->slot_bits - 1) && grow_slots(code))
+		return -ENOMEM;
+
+	slot = find_slot(code, key, limit);
+	code->nr_slots += !slot->key;
+	*slot = (struct slot){ .key = key, .limit = limit, .block = block };
+	return 0;
+}
+
+static int note_aarch32(struct cs_code *code, u64 flat_addr, struct cs_block *block)
+{
+	int err = 0;
+
+	code->has_aarch32 = true;
+	for (unsigned int at = 0; !err && at < block->size;
+	     at += cs_insn__size(block->isa, block->code + at))
+		err = add_slot(code, cs_code__key(flat_addr + at, MODE_INSN), 0, block);
+	return err;
+}
+
+bool cs_code__has_aarch32(const struct cs_code *code)
+{
+	return code->has_aarch32;
+}
+
+enum cs_isa cs_code__isa_at(const struct cs_code *code, const struct cs_image *image, u64 offset)
+{
+	const struct slot *slot = find_slot(code, cs_code__key(image->base + offset, MODE_INSN), 0);
+
+	return slot->key ? slot->block->isa : CS_ISA_A64;
+}
+
 struct cs_block *cs_code__block(struct cs_code *code, const struct cs_image *image, u64 offset,
 				unsigned int mode, unsigned int limit)
 {
 	u64 key = cs_code__key(image->base + offset, mode);
-	struct slot *slot = find_slot(code, key, limit);
+	const struct slot *slot = find_slot(code, key, limit);
 	struct cs_block *block;
 
 	if (slot->key)
 		return slot->block;
-
-	if (code->nr_blocks >= 1UL << (code->slot_bits - 1)) {
-		if (grow_slots(code))
-			return ERR_PTR(-ENOMEM);
-		slot = find_slot(code, key, limit);
-	}
 
 	block = reserve_block(code);
 	if (!block)
@@ -198,7 +231,8 @@ struct cs_block *cs_code__block(struct cs_code *code, const struct cs_image *ima
 		return ERR_PTR(-ENOENT);
 
 	code->arena->used += PERF_ALIGN(sizeof(*block) + block->size, sizeof(u64));
-	code->nr_blocks++;
-	*slot = (struct slot){ .key = key, .limit = limit, .block = block };
+	if (add_slot(code, key, limit, block) ||
+	    (block->isa != CS_ISA_A64 && note_aarch32(code, image->base + offset, block)))
+		return ERR_PTR(-ENOMEM);
 	return block;
 }

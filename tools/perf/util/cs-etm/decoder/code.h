@@ -61,6 +61,11 @@ static inline u64 cs_code__key(u64 flat_addr, unsigned int mode)
 struct cs_block *cs_code__block(struct cs_code *code, const struct cs_image *image, u64 offset,
 				unsigned int mode, unsigned int limit);
 
+bool cs_code__has_aarch32(const struct cs_code *code);
+
+/* That of the newest A32 or T32 block with an instruction at @offset, and otherwise A64. */
+enum cs_isa cs_code__isa_at(const struct cs_code *code, const struct cs_image *image, u64 offset);
+
 /* What came of following some atoms from a block, to spare following them again. */
 struct cs_run {
 	u64 key;

@@ -48,7 +48,8 @@ static inline bool cs_step__advance(struct cs_step *step)
 		return false;
 
 	/* With no branch here, which would be mispredicted as often as the traced one. */
-	step->ip += block->size + (s64)(block->last.displacement - block->last.size) * cs_step__taken(step);
+	step->ip += block->size +
+		    (s64)(block->last.displacement - block->last.size) * cs_step__taken(step);
 	step->block = block->next[step->atoms & 1];
 	step->atoms >>= 1;
 	return true;

@@ -3,14 +3,9 @@
 #ifndef __CS_ETM_DECODER_INSN_H
 #define __CS_ETM_DECODER_INSN_H
 
+#include "insn-set.h"
 #include <linux/types.h>
 #include <stdbool.h>
-
-enum cs_isa {
-	CS_ISA_A64,
-	CS_ISA_A32,
-	CS_ISA_T32,
-};
 
 enum cs_insn_kind {
 	/* These take no atom. */
