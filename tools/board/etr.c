@@ -110,7 +110,8 @@ static void write_register(void *opaque, unsigned int offset, uint32_t value)
 	g_mutex_lock(&etr->lock);
 	if (offset == CTL && !(value & CTL_CAPTURE)) {
 		flush(etr, true);
-	} else if (offset == CTL && !(REG(&etr->component, CTL) & CTL_CAPTURE)) {
+	} else if (offset == CTL && !etr->running) {
+		/* After an AUX pause, the driver restarts it without disabling it first. */
 		start(etr);
 	} else if (offset == FFCR && (value & FFCR_FLUSH)) {
 		flush(etr, value & FFCR_STOP_ON_FLUSH);

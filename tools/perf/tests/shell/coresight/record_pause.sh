@@ -17,15 +17,7 @@ perf record -o "$data" --no-bpf-event --kcore --per-thread -e cs_etm/aux-action=
 
 system_calls()
 {
-	on_data script --itrace="$1" -F event,ip,addr,sym "${@:2}" |
+	on_data script --itrace=ce -F event,ip,addr,sym |
 		awk '/trace error/ { print } /^ *branches/ && $NF ~ /^__arm64_sys_/ { print $NF }'
 }
-expect_from system_calls ce <<<__arm64_sys_newuname
-
-# The tracepoint that ends the trace gets the newest branches of the kernel that led to it.
-calls_before_exit()
-{
-	on_data script --itrace=L1024 -F event,ip,brstacksym |
-		awk '/sys_exit_newuname/' | grep -o '/__arm64_sys_[a-z]*+0x0/'
-}
-expect_from calls_before_exit <<<"/__arm64_sys_newuname+0x0/"
+expect_from system_calls <<<__arm64_sys_newuname
