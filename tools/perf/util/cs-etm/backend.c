@@ -3,6 +3,7 @@
 #include "attach.h"
 #include "dump.h"
 #include "log.h"
+#include "observer.h"
 #include "options.h"
 #include "timeline.h"
 #include "util/auxtrace.h"
@@ -244,6 +245,19 @@ static int set_up(struct cs_backend *backend, const struct perf_record_auxtrace_
 	if (!err && dump_trace && !perf_data__is_pipe(session->data))
 		err = prepare_dump(backend);
 	return err;
+}
+
+int cs_etm__observe(struct perf_session *session, struct cs_observer *observer)
+{
+	struct cs_stage *stage;
+
+	if (!session->auxtrace || session->auxtrace->free != free_backend)
+		return -EINVAL;
+
+	stage = &backend_of(session)->stage;
+	stage->observer = stage->errors.observer = observer;
+	observer->stage = stage;
+	return 0;
 }
 
 int cs_etm__process_auxtrace_info_full(union perf_event *event, struct perf_session *session)

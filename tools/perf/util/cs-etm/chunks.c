@@ -8,6 +8,13 @@
 #include <perf/event.h>
 #include <string.h>
 
+struct users {
+	bool any, several;
+	/* One has gone on to another CPU, and its turn here has not been drained. */
+	bool has_left;
+	pid_t tid;
+};
+
 struct dealer {
 	struct cs_chunks *chunks;
 	const struct cs_metadata *metadata;
@@ -15,6 +22,8 @@ struct dealer {
 	bool split;
 	/* For each unit, the ITRACE_START records since it was drained. */
 	struct cs_indexes *starts;
+	/* For each unit, who has started on it since its sink was drained. */
+	struct users *users;
 	/* For each unit, what its sink gave last. */
 	const struct cs_fragment **last_drained;
 };
@@ -73,20 +82,39 @@ static int add_turns(struct dealer *dealer, size_t unit, struct cs_chunk rest, b
 	return err ?: add_started(dealer, unit, rest, starts[count - 1], tid_is_known);
 }
 
+/* May one of @unit's turns have ended with trace, and yet with no drain? */
+static bool may_hold_turns(const struct dealer *dealer, size_t unit)
+{
+	const struct cs_metadata *metadata = dealer->metadata;
+	const struct users *own = &dealer->users[unit];
+
+	for (size_t i = 0; i < metadata->nr_units; i++) {
+		const struct users *other = &dealer->users[i];
+
+		if (i != unit && metadata->units[i].sink == metadata->units[unit].sink &&
+		    other->any && (other->several || own->several || other->tid != own->tid))
+			return true;
+	}
+	return own->has_left;
+}
+
+/* With @is_alone, the fragment has no other unit's trace. */
 static int add_chunk(struct dealer *dealer, const struct cs_unit *unit,
-		     const struct cs_fragment *fragment, struct cs_chunk chunk)
+		     const struct cs_fragment *fragment, struct cs_chunk chunk, bool is_alone)
 {
 	size_t index = unit - dealer->metadata->units;
 	const struct cs_indexes *starts = &dealer->starts[index];
-	/* A TRBE is drained after every turn, but a turn that traced nothing has no AUX record. */
-	bool is_one_turn = starts->list.nr == 1 || (fragment->raw && !fragment->is_unclaimed);
+	/* A sink with one user is drained after every turn, but a turn that traced nothing has no record. */
+	bool is_one_turn = starts->list.nr == 1 ||
+			   (!fragment->is_unclaimed &&
+			    (fragment->raw || (is_alone && !may_hold_turns(dealer, index))));
 	/* An event that follows a task follows its children too, and a sink may serve several. */
 	bool tid_is_known = fragment->tid == -1 ||
 			    (fragment->per_thread && is_one_turn && unit->cpu == fragment->cpu);
 	int ret = 1;
 
 	chunk.earliest = fragment->previous;
-	chunk.latest = fragment->drained;
+	chunk.latest = chunk.drained = fragment->drained;
 	chunk.per_thread = fragment->per_thread;
 	chunk.tid = fragment->tid;
 	if (!starts->list.nr)
@@ -108,7 +136,10 @@ static int deal_frames(struct dealer *dealer, const struct cs_fragment *fragment
 {
 	const struct cs_unit *drain = cs_metadata__unit(dealer->metadata, fragment->cpu);
 	bool dealt = false, strays = false;
+	int nr_sources = 0;
 
+	for (int id = 1; CS_IS_VALID_TRACE_ID(id); id++)
+		nr_sources += !!survey->ids[id].end;
 	for (int id = 1; CS_IS_VALID_TRACE_ID(id); id++) {
 		const struct cs_unit *unit;
 
@@ -126,7 +157,7 @@ static int deal_frames(struct dealer *dealer, const struct cs_fragment *fragment
 			.size = survey->ids[id].end - survey->ids[id].start,
 			.trace_id = id,
 		};
-		if (add_chunk(dealer, unit, fragment, chunk))
+		if (add_chunk(dealer, unit, fragment, chunk, nr_sources == 1))
 			return -ENOMEM;
 		dealt = true;
 	}
@@ -138,7 +169,8 @@ static int deal_frames(struct dealer *dealer, const struct cs_fragment *fragment
 
 	chunk.input = (struct cs_input){ .data = data };
 	chunk.has_strays = strays;
-	return add_chunk(dealer, cs_chunks__drain(dealer->metadata, fragment), fragment, chunk);
+	return add_chunk(dealer, cs_chunks__drain(dealer->metadata, fragment), fragment, chunk,
+			 /*is_alone=*/false);
 }
 
 /*
@@ -179,7 +211,7 @@ static int deal_fragment(struct dealer *dealer, const struct cs_fragment *fragme
 		chunk.input.trace_id = size ? CS_TRACE_ID_RAW : 0;
 		chunk.lost_after = fragment->lost_after;
 		return add_chunk(dealer, cs_chunks__drain(dealer->metadata, fragment), fragment,
-				 chunk);
+				 chunk, /*is_alone=*/false);
 	}
 
 	for (;;) {
@@ -204,26 +236,45 @@ static int note_start(struct dealer *dealer, size_t position)
 {
 	const struct cs_record *record = &dealer->sideband->records.items[position];
 	const struct cs_unit *unit;
+	size_t index;
+	pid_t tid;
 
 	if (record->event->header.type != PERF_RECORD_ITRACE_START)
 		return 0;
 
 	unit = cs_metadata__unit(dealer->metadata, record->cpu);
-	return unit ? cs_array__add(&dealer->starts[unit - dealer->metadata->units].list,
-				    position) :
-		      0;
+	if (!unit)
+		return 0;
+
+	index = unit - dealer->metadata->units;
+	tid = record->event->itrace_start.tid;
+	for (size_t i = 0; i < dealer->metadata->nr_units; i++) {
+		struct users *users = &dealer->users[i];
+
+		users->has_left |= i != index && users->any && users->tid == tid;
+	}
+	dealer->users[index].several |= dealer->users[index].any && dealer->users[index].tid != tid;
+	dealer->users[index].any = true;
+	dealer->users[index].tid = tid;
+	return cs_array__add(&dealer->starts[index].list, position);
 }
 
 /* Forget the starts of the units whose trace @fragment has drained. */
 static void note_drain(struct dealer *dealer, const struct cs_fragment *fragment)
 {
+	const struct cs_unit *drain = cs_chunks__drain(dealer->metadata, fragment);
+
 	for (size_t i = 0; i < dealer->metadata->nr_units; i++) {
 		const struct cs_chunks *chunks = &dealer->chunks[i];
 
+		if (dealer->metadata->units[i].sink == drain->sink)
+			dealer->users[i].any = dealer->users[i].several = false;
 		if (dealer->metadata->units[i].cpu == fragment->cpu ||
 		    (chunks->list.nr &&
-		     chunks->list.items[chunks->list.nr - 1].latest == fragment->drained))
+		     chunks->list.items[chunks->list.nr - 1].latest == fragment->drained)) {
 			dealer->starts[i].list.nr = 0;
+			dealer->users[i].has_left = false;
+		}
 	}
 }
 
@@ -238,10 +289,11 @@ int cs_chunks__deal(struct cs_chunks *chunks, const struct cs_metadata *metadata
 		/* Finding the turns takes a pass over the trace, so only do it if it tells more. */
 		.split = !timed || metadata->tid_source == CS_TID_NONE,
 		.starts = calloc(metadata->nr_units, sizeof(struct cs_indexes)),
+		.users = calloc(metadata->nr_units, sizeof(struct users)),
 		.last_drained = calloc(metadata->nr_units, sizeof(struct cs_fragment *)),
 	};
 	size_t position = 0;
-	int err = dealer.starts && dealer.last_drained ? 0 : -ENOMEM;
+	int err = dealer.starts && dealer.users && dealer.last_drained ? 0 : -ENOMEM;
 
 	for (size_t i = 0; !err && i < fragments->list.nr; i++) {
 		const struct cs_fragment *fragment = &fragments->list.items[i];
@@ -257,6 +309,7 @@ int cs_chunks__deal(struct cs_chunks *chunks, const struct cs_metadata *metadata
 	for (size_t i = 0; dealer.starts && i < metadata->nr_units; i++)
 		free(dealer.starts[i].list.items);
 	free(dealer.starts);
+	free(dealer.users);
 	free(dealer.last_drained);
 	return err;
 }

@@ -11,6 +11,8 @@ struct cs_chunk {
 	struct cs_input input;
 	/* Its code ran between these sideband positions. */
 	size_t earliest, latest;
+	/* @latest rests on telling turns apart, which can go wrong. This one is sure. */
+	size_t drained;
 	/* Who ran it, unless the trace says; -1 if that is not known. */
 	pid_t tid;
 	bool per_thread;

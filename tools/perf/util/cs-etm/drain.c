@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Emptying a flow's queue, with no more work for each step than the samples call for. */
-#include "flow.h"
+#include "observer.h"
 #include "util/session.h"
 
 /* The first step that takes the count of instructions past @insns; failing that, the last. */
@@ -92,6 +92,8 @@ static void move_to_step(struct cs_flow *flow, unsigned int index)
 	if (index == flow->head)
 		return;
 
+	if (flow->observer)
+		cs_observer__show_steps(flow, flow->steps + flow->head, index - flow->head);
 	if (stamped >= 0) {
 		take_timestamp(flow, stamped,
 			       stamped > (int)flow->head ? flow->steps[stamped - 1].insns :
@@ -232,7 +234,7 @@ static bool moves_stack(const struct cs_step *step)
 static bool pass_blocks(struct cs_flow *flow, struct cs_step *step)
 {
 	u64 room = min(cs_flow__until_sample(flow, flow->insns) - 1, (u64)UINT32_MAX), insns = 0;
-	unsigned int last_atoms = flow->head + 1 == flow->tail ? 4 : 2;
+	unsigned int last_atoms = flow->head + 1 == flow->tail ? 4 : 2, nr = 0;
 	struct cs_step at = *step;
 	bool more = true;
 
@@ -244,9 +246,12 @@ static bool pass_blocks(struct cs_flow *flow, struct cs_step *step)
 	while (more && at.atoms >= last_atoms && !moves_stack(&at) &&
 	       insns + at.block->insns <= room) {
 		insns += at.block->insns;
+		nr++;
 		more = cs_step__advance(&at);
 	}
-	if (insns) {
+	if (nr) {
+		if (flow->observer)
+			cs_observer__show_blocks(flow, step, nr, insns);
 		*step = at;
 		flow->insns += insns;
 		*flow->phase += insns;

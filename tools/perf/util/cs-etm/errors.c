@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "errors.h"
 #include "log.h"
+#include "observer.h"
 #include "util/auxtrace.h"
 #include "util/debug.h"
 #include "util/session.h"
@@ -39,6 +40,16 @@ static const struct {
 				 "record with timestamp=1, or decode with --itrace=T" },
 };
 
+const char *cs_error__text(enum cs_error_cause cause)
+{
+	return causes[cause].text;
+}
+
+const char *cs_error__advice(enum cs_error_cause cause)
+{
+	return causes[cause].advice;
+}
+
 int cs_errors__report(struct cs_errors *errors, const struct cs_error *error)
 {
 	const struct itrace_synth_opts *opts = errors->opts;
@@ -59,6 +70,8 @@ int cs_errors__report(struct cs_errors *errors, const struct cs_error *error)
 
 	cs_log__error(error, message);
 	errors->counts[error->cause]++;
+	if (errors->observer && errors->observer->failed)
+		errors->observer->failed(errors->observer, error, message);
 	if (!opts->errors)
 		return 0;
 
@@ -73,7 +86,8 @@ void cs_errors__summarize(const struct cs_errors *errors)
 {
 	struct strbuf lines = STRBUF_INIT;
 
-	if (errors->opts->set && errors->opts->errors)
+	if ((errors->opts->set && errors->opts->errors) ||
+	    (errors->observer && errors->observer->tells_faults))
 		return;
 
 	for (int i = CS_ERROR_NONE + 1; i < CS_NR_ERROR_CAUSES; i++) {

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+struct cs_observer;
+struct cs_task;
 struct itrace_synth_opts;
 struct perf_session;
 
@@ -30,6 +32,8 @@ struct cs_error {
 	enum cs_error_cause cause;
 	int cpu, vcpu;
 	pid_t vm, pid, tid;
+	/* May be NULL. */
+	struct cs_task *task;
 	u64 ip, time;
 	/* The file at @ip, or NULL. */
 	const char *image;
@@ -38,8 +42,13 @@ struct cs_error {
 struct cs_errors {
 	struct perf_session *session;
 	const struct itrace_synth_opts *opts;
+	struct cs_observer *observer;
 	u64 counts[CS_NR_ERROR_CAUSES];
 };
+
+/* What perf script calls it, and what to do about it. */
+const char *cs_error__text(enum cs_error_cause cause);
+const char *cs_error__advice(enum cs_error_cause cause);
 
 /* Count an error, and make an event of it if the options ask. Returns what the tool does. */
 int cs_errors__report(struct cs_errors *errors, const struct cs_error *error);

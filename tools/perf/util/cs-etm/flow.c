@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "flow.h"
+#include "observer.h"
 #include "synth.h"
 #include "util/thread.h"
 #include <linux/bitmap.h>
@@ -37,6 +38,8 @@ int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
 	bool has_history = opts->add_last_branch ||
 			   (opts->last_branch &&
 			    (opts->instructions || opts->cycles || opts->transactions));
+	/* An observer's window begins and ends at a block. */
+	bool may_skip = samples->fast.skip && !(flow->observer && opts->range_num);
 
 	flow->conversion = conversion;
 	flow->opts = opts;
@@ -48,10 +51,10 @@ int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
 
 	/* A CPU that is filtered out is still followed, since threads pass through it. */
 	flow->hidden = opts->cpu_bitmap && (cpu >= MAX_NR_CPUS || !test_bit(cpu, opts->cpu_bitmap));
-	flow->with_stack = opts->thread_stack || opts->callchain || opts->add_callchain;
+	flow->with_stack = opts->thread_stack || opts->callchain || opts->add_callchain ||
+			   (flow->observer && flow->observer->needs_stacks);
 	set_period(flow);
-	flow->every_branch = flow->with_stack || (opts->branches && !flow->hidden) ||
-			     !samples->fast.skip;
+	flow->every_branch = flow->with_stack || (opts->branches && !flow->hidden) || !may_skip;
 	flow->counts_steps = samples->tally.sum && !flow->with_stack && !opts->last_branch &&
 			     !has_history && !opts->range_num && !opts->initial_skip &&
 			     (flow->period == 1 ? !opts->cycles : flow->every_branch);
@@ -59,7 +62,7 @@ int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
 		flow->branch_filter |= PERF_IP_FLAG_CALL | TRACE_BOUNDS;
 	if (opts->returns)
 		flow->branch_filter |= PERF_IP_FLAG_RETURN | TRACE_BOUNDS;
-	flow->minds_only_calls = samples->fast.skip && !has_history && !opts->last_branch &&
+	flow->minds_only_calls = may_skip && !has_history && !opts->last_branch &&
 				 (!opts->branches || flow->branch_filter);
 
 	/* With room for the marker of the first context. */
@@ -193,6 +196,8 @@ int cs_flow__walk_block(struct cs_flow *flow, const struct cs_step *step)
 	u64 before = flow->insns, until;
 	int err = 0;
 
+	if (flow->observer)
+		cs_observer__show_blocks(flow, step, 1, block->insns);
 	flow->insns += block->insns;
 	set_last_insn(flow, &flow->edge, step);
 	flow->source = &flow->runner;
@@ -233,6 +238,7 @@ void cs_flow__switch(struct cs_flow *flow, const struct cs_runner *runner)
 		thread__put(flow->runner.thread);
 	}
 	flow->runner = *runner;
+	flow->since = cs_flow__now(flow);
 }
 
 /* The number that a block which ends in an A64 SVC has put in x8, or -1. */
@@ -309,6 +315,8 @@ int cs_flow__exception(struct cs_flow *flow, const struct cs_event *event, struc
 		edge.flags |= PERF_IP_FLAG_ASYNC;
 
 	set_exception_type(&edge, event);
+	if (flow->observer)
+		cs_observer__show_stop(flow, edge.from, &edge);
 	flow->edge = edge;
 	flow->source = &flow->runner;
 	flow->last_is_current = false;
@@ -320,6 +328,8 @@ void cs_flow__abort_transaction(struct cs_flow *flow)
 {
 	/* A branch whose target has not run gives way to the abort. */
 	if (!flow->in_gap && !flow->edge.is_exception) {
+		if (flow->observer)
+			cs_observer__show_stop(flow, /*addr=*/0, /*exception=*/NULL);
 		flow->edge.flags = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_TX_ABORT;
 		flow->edge.indirect = false;
 		flow->edge.type = PERF_BR_UNKNOWN;
@@ -355,6 +365,8 @@ int cs_flow__end(struct cs_flow *flow, u64 addr)
 	err = addr ? cs_flow__arrive(flow, addr) : 0;
 	if (addr)
 		*edge = (struct cs_edge){ .from = addr };
+	if (flow->observer)
+		cs_observer__show_stop(flow, addr, /*exception=*/NULL);
 	if (!err)
 		err = sample_remainder(flow);
 

@@ -13,6 +13,8 @@
 #include "util/auxtrace.h"
 #include "util/tsc.h"
 
+struct cs_observer;
+
 #define CS_FLOW_STEPS 1024
 
 #define CS_INSNS_PER_NS 10
@@ -54,8 +56,17 @@ struct cs_flow {
 	bool in_transaction;
 	/* Instructions walked or passed over. */
 	u64 insns;
+	/* The last timestamp of a step, as it came. */
+	u64 timestamp;
+
+	/* If the user sets it before cs_flow__init(), it is shown what runs. */
+	struct cs_observer *observer;
+	/* For the observer: words of its own, and a time by which the runner had started. */
+	u64 notes[3];
+	u64 since;
 
 	/* Private. */
+	bool is_observed;
 	bool hidden, with_stack, every_branch, counts_steps, minds_only_calls;
 	u32 branch_filter;
 	/* Between instruction samples: instructions or, if that is not 0, nanoseconds. */
@@ -67,8 +78,6 @@ struct cs_flow {
 	/* The counts at the last sample of each kind that had any, and at the last branch entry. */
 	struct cs_cycles branch_mark, insn_mark, cycles_mark;
 	u64 sampled_cycles, entry_cycles;
-	/* The last timestamp of a step, as it came. */
-	u64 timestamp;
 	/* No step from this one on has a timestamp. */
 	unsigned int stamped_end;
 	struct cs_edge edge;

@@ -24,6 +24,7 @@ int cs_gaps__report(struct cs_stream *stream, enum cs_error_cause cause, u64 add
 		.vcpu = runner->vcpu,
 		.pid = runner->pid,
 		.tid = runner->tid,
+		.task = runner->task,
 		.ip = addr,
 		.time = stream->stage->timing == CS_TIMING_NONE ? 0 : cs_flow__now(&stream->flow),
 		.image = mapping ? cs_image__name(mapping->image) : NULL,
@@ -41,7 +42,8 @@ int cs_gaps__report(struct cs_stream *stream, enum cs_error_cause cause, u64 add
 
 	if (cause != CS_ERROR_AMBIGUOUS && stream->flow.in_gap)
 		cs_history__clear(&stream->flow.history);
-	if (stream->flow.hidden || repeats(&error, &stream->last_error))
+	if (stream->flow.hidden || repeats(&error, &stream->last_error) ||
+	    (stream->flow.observer && runner->thread && thread__is_filtered(runner->thread)))
 		return 0;
 
 	stream->last_error = error;

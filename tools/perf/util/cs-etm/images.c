@@ -22,20 +22,9 @@
 /* A kernel map may reach the end of the address space, so we take large ones in pieces. */
 #define MAX_IMAGE_SIZE SZ_1G
 
-struct dso_image {
-	struct cs_image image;
-	struct dso *dso;
-	struct machine *machine;
-	u64 file_offset;
-	/* A module is linked for where it is, and read from that instead. */
-	u64 module_base;
-	struct cs_module *module;
-	bool usable;
-};
-
-static const struct dso_image *to_dso_image(const struct cs_image *image)
+static const struct cs_dso_image *to_dso_image(const struct cs_image *image)
 {
-	return container_of(image, struct dso_image, image);
+	return container_of(image, struct cs_dso_image, image);
 }
 
 const char *cs_image__name(const struct cs_image *image)
@@ -48,10 +37,10 @@ const char *cs_image__name(const struct cs_image *image)
 
 static size_t read_image(const struct cs_image *image, u64 offset, u8 *buf, size_t size)
 {
-	const struct dso_image *file = to_dso_image(image);
+	const struct cs_dso_image *file = to_dso_image(image);
 	ssize_t got;
 
-	if (!file->usable)
+	if (file->problem)
 		return 0;
 	if (file->module)
 		return cs_module__read(file->module, offset, buf, size);
@@ -62,7 +51,7 @@ static size_t read_image(const struct cs_image *image, u64 offset, u8 *buf, size
 }
 
 /* Is the file that we would read another build than the recording names? */
-static bool is_other_build(const struct dso_image *file)
+static bool is_other_build(const struct cs_dso_image *file)
 {
 	struct build_id found = {};
 	char path[32];
@@ -77,8 +66,7 @@ static bool is_other_build(const struct dso_image *file)
 	return size > 0 && !dso__build_id_equal(file->dso, &found);
 }
 
-/* Why the file cannot be the code that ran; NULL if it can. */
-static const char *objection(const struct dso_image *file)
+static const char *objection(const struct cs_dso_image *file)
 {
 	u16 e_machine;
 	u8 byte;
@@ -94,31 +82,33 @@ static const char *objection(const struct dso_image *file)
 	return e_machine == EM_AARCH64 || e_machine == EM_ARM ? NULL : "is not an Arm program";
 }
 
-static void check_image(const struct cs_images *images, struct dso_image *file)
+const char *cs_dso_image__advice(const struct cs_dso_image *file)
 {
-	const char *problem = objection(file);
+	return dso__kernel(file->dso) ? "Record with --kcore, or give a vmlinux with -k." :
+					"Use perf archive where it was recorded, or --symfs.";
+}
 
-	file->usable = !problem;
-	if (!problem || images->optional || dso__auxtrace_warned(file->dso))
+static void check_image(const struct cs_images *images, struct cs_dso_image *file)
+{
+	file->problem = objection(file);
+	if (!file->problem || images->optional || dso__auxtrace_warned(file->dso))
 		return;
 
 	dso__set_auxtrace_warned(file->dso);
 	pr_warning("CS ETM Trace: %s %s, so its trace is not decoded. %s\n",
-		   cs_image__name(&file->image), problem,
-		   dso__kernel(file->dso) ? "Record with --kcore, or give a vmlinux with -k." :
-					    "Use perf archive where it was recorded, or --symfs.");
+		   cs_image__name(&file->image), file->problem, cs_dso_image__advice(file));
 }
 
 static size_t hash_image(long key, void *ctx __maybe_unused)
 {
-	const struct dso_image *file = (const void *)key;
+	const struct cs_dso_image *file = (const void *)key;
 
 	return (size_t)RC_CHK_ACCESS(file->dso) + file->file_offset;
 }
 
 static bool same_image(long left, long right, void *ctx __maybe_unused)
 {
-	const struct dso_image *a = (const void *)left, *b = (const void *)right;
+	const struct cs_dso_image *a = (const void *)left, *b = (const void *)right;
 
 	return RC_CHK_EQUAL(a->dso, b->dso) && a->file_offset == b->file_offset &&
 	       a->image.size == b->image.size && a->module_base == b->module_base;
@@ -135,27 +125,37 @@ int cs_images__init(struct cs_images *images)
 
 void cs_images__exit(struct cs_images *images)
 {
-	struct hashmap_entry *entry;
-	size_t bucket;
-
-	if (images->known) {
-		hashmap__for_each_entry(images->known, entry, bucket) {
-			struct dso_image *file = entry->pvalue;
-
-			cs_module__delete(file->module);
-			dso__put(file->dso);
-			free(file);
-		}
+	cs_array__for_each(file, &images->list) {
+		cs_module__delete((*file)->module);
+		map__put((*file)->map);
+		dso__put((*file)->dso);
+		free(*file);
 	}
+	free(images->list.items);
 	hashmap__free(images->known);
 	cs_code__delete(images->code);
 	*images = (struct cs_images){};
 }
 
-static struct dso_image *findnew_image(struct cs_images *images, const struct dso_image *wanted,
-				       struct map *map)
+size_t cs_images__index(const struct cs_images *images, u64 flat_addr)
 {
-	struct dso_image *file;
+	size_t low = 0, high = images->list.nr;
+
+	while (high - low > 1) {
+		size_t middle = low + (high - low) / 2;
+
+		if (images->list.items[middle]->image.base <= flat_addr)
+			low = middle;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static struct cs_dso_image *findnew_image(struct cs_images *images,
+					  const struct cs_dso_image *wanted, struct map *map)
+{
+	struct cs_dso_image *file;
 	int err;
 
 	if (hashmap__find(images->known, wanted, &file))
@@ -165,21 +165,24 @@ static struct dso_image *findnew_image(struct cs_images *images, const struct ds
 	if (!file)
 		return ERR_PTR(-ENOMEM);
 
-	err = cs_code__add_image(images->code, &file->image) ?:
-		      hashmap__add(images->known, file, file);
+	err = cs_code__add_image(images->code, &file->image) ?: cs_array__add(&images->list, file);
 	if (err) {
 		free(file);
 		return ERR_PTR(err);
 	}
 	file->dso = dso__get(file->dso);
+	file->map = map__get(map);
+	if (hashmap__add(images->known, file, file))
+		return ERR_PTR(-ENOMEM);
+
 	check_image(images, file);
-	if (file->usable && file->module_base) {
+	if (!file->problem && file->module_base) {
 		struct cs_module *module = cs_module__load(map, file->machine);
 
 		if (IS_ERR(module))
 			return ERR_PTR(PTR_ERR(module));
 		file->module = module;
-		file->usable = module;
+		file->problem = module ? NULL : "is a module that cannot be laid out";
 	}
 	return file;
 }
@@ -198,7 +201,7 @@ int cs_images__map(struct cs_images *images, struct cs_space *space, struct thre
 		   u8 cpumode, u64 addr)
 {
 	struct machine *machine = maps__machine(thread__maps(thread));
-	struct dso_image wanted = { .image.read = read_image, .machine = machine }, *file;
+	struct cs_dso_image wanted = { .image.read = read_image, .machine = machine }, *file;
 	struct addr_location al;
 	int err = -ENOENT;
 	u64 start;
@@ -216,6 +219,7 @@ int cs_images__map(struct cs_images *images, struct cs_space *space, struct thre
 	start = addr - (addr - map__start(al.map)) % MAX_IMAGE_SIZE;
 	wanted.image.size = min_t(u64, (map__end(al.map) - start), MAX_IMAGE_SIZE);
 	wanted.dso = map__dso(al.map);
+	wanted.start = start;
 	if (is_module(wanted.dso, machine))
 		wanted.module_base = start;
 	else

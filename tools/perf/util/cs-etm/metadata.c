@@ -89,6 +89,48 @@ cut_short:
 	return 0;
 }
 
+static size_t describe_v7(const struct cs_unit *unit, u64 *block)
+{
+	block[CS_ETM_MAGIC] = __perf_cs_etmv3_magic;
+	block[CS_ETM_ETMCR] = unit->config.etmcr;
+	block[CS_ETM_ETMTRACEIDR] = unit->trace_id;
+	block[CS_ETM_ETMCCER] = unit->config.etmccer;
+	block[CS_ETM_ETMIDR] = unit->config.etmidr;
+	return CS_ETM_PRIV_MAX;
+}
+
+static size_t describe_v8(const struct cs_unit *unit, u64 *block)
+{
+	const struct cs_config *config = &unit->config;
+
+	block[CS_ETMV4_TRCCONFIGR] = config->configr;
+	block[CS_ETMV4_TRCTRACEIDR] = unit->trace_id;
+	block[CS_ETMV4_TRCIDR0] = config->idr0;
+	block[CS_ETMV4_TRCIDR1] = config->idr1;
+	block[CS_ETMV4_TRCIDR2] = config->idr2;
+	block[CS_ETMV4_TRCIDR8] = config->idr8;
+	if (config->protocol == CS_PROTOCOL_ETMV4) {
+		block[CS_ETM_MAGIC] = __perf_cs_etmv4_magic;
+		block[CS_ETMV4_TS_SOURCE] = unit->virtual_time;
+		return CS_ETMV4_PRIV_MAX;
+	}
+
+	block[CS_ETM_MAGIC] = __perf_cs_ete_magic;
+	block[CS_ETE_TRCDEVARCH] = config->devarch;
+	block[CS_ETE_TS_SOURCE] = unit->virtual_time;
+	return CS_ETE_PRIV_MAX;
+}
+
+size_t cs_unit__describe(const struct cs_unit *unit, u64 *block)
+{
+	size_t length = cs_config__is_v7(&unit->config) ? describe_v7(unit, block) :
+							  describe_v8(unit, block);
+
+	block[CS_ETM_CPU] = unit->cpu;
+	block[CS_ETM_NR_TRC_PARAMS] = length - CS_ETM_COMMON_BLK_MAX_V1;
+	return length;
+}
+
 /* perf asks the same of every CPU, so one speaks for all. */
 static void set_options(struct cs_metadata *metadata, const struct cs_config *config)
 {

@@ -43,6 +43,9 @@ int cs_metadata__add_hw_id(struct cs_metadata *metadata, int cpu, u64 hw_id);
 
 void cs_metadata__exit(struct cs_metadata *metadata);
 
+/* Fill @block, of CS_ETE_PRIV_MAX zeros, as perf record would for @unit. Returns its length. */
+size_t cs_unit__describe(const struct cs_unit *unit, u64 *block);
+
 /* NULL if the CPU was not traced. */
 struct cs_unit *cs_metadata__unit(const struct cs_metadata *metadata, int cpu);
 

@@ -226,6 +226,7 @@ int cs_pace__place_by_maps(struct cs_stream *stream, u64 addr)
 	if (cs_runner__is_lent(runner))
 		return 0;
 
+	place.latest = max(place.latest, stream->chunk->drained);
 	if (is_placed_by_time(stream, runner))
 		err = cs_decoder__look_ahead(stream->decoder, CS_LANDMARK_TIMESTAMP, &next);
 	if (next.found) {

@@ -4,6 +4,7 @@
 #include "gaps.h"
 #include "guests.h"
 #include "log.h"
+#include "observer.h"
 #include "pace.h"
 #include "synth.h"
 #include "util/debug.h"
@@ -26,13 +27,14 @@ struct cs_stream *cs_stream__new(struct cs_stage *stage, const struct cs_unit *u
 	stream->stage = stage;
 	stream->unit = unit;
 	/* A tool that sums samples shows no IPC. */
-	stream->uses_cycles = cs_config__counts_cycles(&config) &&
+	stream->uses_cycles = cs_config__counts_cycles(&config) && !stage->observer &&
 			      (!opts->sum || opts->cycles || opts->last_branch ||
 			       opts->add_last_branch);
 	stream->progress.cpu = unit->cpu;
 	stream->chunk = chunks->list.items;
 	stream->chunks_end = chunks->list.items + chunks->list.nr;
 	stream->flow.phase = &stream->phase;
+	stream->flow.observer = stage->observer;
 	stream->decoder = cs_decoder__new(&config, stage->engine, stage->world.images.code);
 	if (!stream->decoder ||
 	    cs_flow__init(&stream->flow, opts, stage->samples, unit->cpu,
@@ -336,6 +338,8 @@ int cs_stream__run(struct cs_stream *stream, const struct cs_progress *stamped,
 			ret = decode(stream);
 		if (!ret)
 			ret = handle(stream);
+		if (!ret && stream->flow.observer)
+			ret = stream->flow.observer->error;
 	}
 	return ret;
 }

@@ -26,6 +26,8 @@ struct cs_stage {
 	enum cs_timing timing;
 	struct perf_tsc_conversion conversion;
 	struct cs_samples *samples;
+	/* May be NULL. */
+	struct cs_observer *observer;
 	/* No sample outside these times is wanted. */
 	u64 window_start, window_end;
 	/* For attach.c. */

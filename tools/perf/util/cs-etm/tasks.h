@@ -74,6 +74,11 @@ struct cs_task {
 	unsigned int nr_signals;
 	/* Instructions since its last instruction sample, in a per-thread recording. */
 	u64 phase;
+	/* For observer.c: whether the user has left the thread out, as of that epoch. */
+	u64 filtered_in;
+	bool is_filtered;
+	/* The observer's own. */
+	void *note;
 	/* The CPU that it last ran on. */
 	struct cs_flow *flow;
 	/* For attach.c: at its last exception in user space, and its last in the kernel. */

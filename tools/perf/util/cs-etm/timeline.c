@@ -5,7 +5,9 @@
  */
 #include "timeline.h"
 #include "isa.h"
+#include "observer.h"
 #include "util/auxtrace.h"
+#include "util/session.h"
 #include "window.h"
 #include <limits.h>
 
@@ -100,13 +102,15 @@ static int open_streams(struct timeline *timeline, struct cs_stage *stage,
 			return -EINVAL;
 		enqueue(timeline, timeline->streams[i]);
 	}
-	cs_meter__init(&stage->meter, bytes, !stage->opts->sum && !stage->opts->inject);
+	cs_meter__init(&stage->meter, bytes,
+		       !stage->opts->sum && !stage->opts->inject && !stage->observer);
 	return 0;
 }
 
 int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		      const struct cs_fragments *fragments)
 {
+	struct cs_observer *observer = stage->observer;
 	size_t nr_units = stage->metadata->nr_units;
 	struct timeline timeline = { .streams = calloc(3 * nr_units, sizeof(struct cs_stream *)) };
 	struct cs_chunks *chunks = calloc(nr_units, sizeof(*chunks));
@@ -121,13 +125,15 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		timeline.stamped.streams = timeline.streams + nr_units;
 		timeline.unstamped.streams = timeline.streams + 2 * nr_units;
 	}
-	stage->world.images.optional = stage->opts->quick;
+	stage->world.images.optional = stage->opts->quick || (observer && observer->tells_faults);
 	stage->world.names_early = stage->timing == CS_TIMING_NONE;
 	cs_window__init(stage);
 	cs_isa__serve(&stage->world.images);
 	if (!err)
 		err = cs_chunks__deal(chunks, stage->metadata, fragments, sideband,
 				      stage->timing != CS_TIMING_NONE);
+	if (!err && observer && observer->begin)
+		observer->begin(observer, stage, chunks, fragments);
 	if (!err)
 		err = open_streams(&timeline, stage, chunks);
 	if (!err)
@@ -140,6 +146,12 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 	flushed = cs_tally__flush(&stage->samples->tally);
 	cs_isa__serve(NULL);
 	cs_meter__exit(&stage->meter);
+	if (observer) {
+		observer->error = observer->error ?: err;
+		if (!observer->error && !session_done())
+			observer->end(observer, stage);
+		err = observer->error;
+	}
 
 	for (size_t i = 0; i < nr_units; i++) {
 		cs_stream__delete(timeline.streams[i]);

@@ -3,6 +3,7 @@
 #include "util/auxtrace.h"
 #include "util/branch.h"
 #include "util/cs-etm.h"
+#include "util/cs-etm/metadata.h"
 #include "util/sample.h"
 #include "util/synthetic-events.h"
 #include <linux/bitfield.h>
@@ -11,8 +12,6 @@
 #include <linux/string.h>
 #include <string.h>
 #include <sys/mman.h>
-
-#define AUTH_STATUS 0xcc
 
 const struct perf_record_time_conv records__plain_clock = {
 	.header = { .type = PERF_RECORD_TIME_CONV, .size = sizeof(records__plain_clock) },
@@ -24,35 +23,15 @@ const struct perf_record_time_conv records__plain_clock = {
 /* Fill in a unit's @block as version 1 has it. Returns its length in version 0 or later. */
 static int describe_unit(const struct synth_unit *unit, u64 *block, unsigned int version)
 {
-	const struct cs_config *config = &unit->config;
+	struct cs_unit described = {
+		.cpu = unit->cpu,
+		.config = unit->config,
+		.virtual_time = !unit->physical_time,
+		.trace_id = unit->legacy_id,
+	};
+	int length = cs_unit__describe(&described, block);
 
-	block[CS_ETM_CPU] = unit->cpu;
-	if (cs_config__is_v7(config)) {
-		block[CS_ETM_MAGIC] = __perf_cs_etmv3_magic;
-		block[CS_ETM_ETMCR] = config->etmcr;
-		block[CS_ETM_ETMTRACEIDR] = unit->legacy_id;
-		block[CS_ETM_ETMCCER] = config->etmccer;
-		block[CS_ETM_ETMIDR] = config->etmidr;
-		return CS_ETM_PRIV_MAX;
-	}
-
-	block[CS_ETMV4_TRCCONFIGR] = config->configr;
-	block[CS_ETMV4_TRCTRACEIDR] = unit->legacy_id;
-	block[CS_ETMV4_TRCIDR0] = config->idr0;
-	block[CS_ETMV4_TRCIDR1] = config->idr1;
-	block[CS_ETMV4_TRCIDR2] = config->idr2;
-	block[CS_ETMV4_TRCIDR8] = config->idr8;
-	block[CS_ETMV4_TRCAUTHSTATUS] = AUTH_STATUS;
-	if (config->protocol == CS_PROTOCOL_ETMV4) {
-		block[CS_ETM_MAGIC] = __perf_cs_etmv4_magic;
-		block[CS_ETMV4_TS_SOURCE] = !unit->physical_time;
-		return version ? CS_ETMV4_PRIV_MAX : CS_ETMV4_TS_SOURCE;
-	}
-
-	block[CS_ETM_MAGIC] = __perf_cs_ete_magic;
-	block[CS_ETE_TRCDEVARCH] = config->devarch;
-	block[CS_ETE_TS_SOURCE] = !unit->physical_time;
-	return CS_ETE_PRIV_MAX;
+	return !version && unit->config.protocol == CS_PROTOCOL_ETMV4 ? CS_ETMV4_TS_SOURCE : length;
 }
 
 static void put_unit(struct bytes *out, const struct synth_unit *unit, unsigned int version)

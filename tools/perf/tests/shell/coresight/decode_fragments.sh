@@ -99,24 +99,45 @@ tr end call	1004 => 0
 END
 expect_message "1 +Lost trace data"
 
-scenario "a TRBE's turn that traced nothing, and then one with a periodic sync" <<END
+# The sync is no new turn's. If another thread may have held the sink, only the map shows that.
+for sink in raw sink=1 "sink=1|4 200 itrace-start cpu=1"; do
+	scenario "a turn that traced nothing, and then one with a periodic sync: $sink" <<-END
+		file per-thread untimed
+		unit 0 ${sink%|*}
+		unit 1 ${sink%|*}
+		$(app)
+		image /lib 5000
+		code far: nop  b far
+		3 100 itrace-start
+		$([[ $sink != *'|'* ]] || echo "${sink#*|}")
+		4 100 itrace-start
+		trace 0 start main EE to main+8 NE to far E  start far E
+		5 100 mmap /lib
+		9 100 aux
+	END
+	expect --itrace=be -F ip,addr <<-END
+		0 => 1000
+		1004 => 1018
+		101c => 1008
+		1010 => 5000
+		5004 => 0
+		0 => 5000
+		5004 => 0
+	END
+done
+
+scenario "the same, with a name that changes in between" <<END
 file per-thread untimed
-unit 0 raw
+unit 0
+unit 1
 $(app)
-image /lib 5000
-code far: nop  b far
 3 100 itrace-start
-4 100 itrace-start
-trace 0 start main EE to main+8 NE to far E  start far E
-5 100 mmap /lib
+4 100 comm renamed
+5 100 itrace-start
+trace 0 start main E  start leaf E
 9 100 aux
 END
-expect --itrace=be -F ip,addr <<END
-0 => 1000
-1004 => 1018
-101c => 1008
-1010 => 5000
-5004 => 0
-0 => 5000
-5004 => 0
+expect --itrace=i2i -F comm,ip <<END
+renamed 1004
+renamed 101c
 END

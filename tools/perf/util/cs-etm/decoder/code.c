@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "code.h"
+#include "huge.h"
 #include <errno.h>
 #include <linux/err.h>
 #include <linux/hash.h>
 #include <linux/kernel.h>
-#include <linux/sizes.h>
 #include <linux/zalloc.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 
 #define FLAT_SPACE_SIZE (1ULL << 56)
 #define ARENA_SIZE	(256 * 1024)
@@ -40,18 +37,6 @@ struct cs_code {
 	struct cs_run *runs;
 };
 
-/* The table is read all over, so small pages would cost a fault each, and then TLB misses. */
-static struct cs_run *new_runs(void)
-{
-	size_t size = sizeof(struct cs_run) << CS_RUN_BITS;
-	void *runs = aligned_alloc(SZ_2M, size);
-
-	if (!runs)
-		return NULL;
-	madvise(runs, size, MADV_HUGEPAGE);
-	return memset(runs, 0, size);
-}
-
 struct cs_code *cs_code__new(void)
 {
 	struct cs_code *code = zalloc(sizeof(*code));
@@ -63,7 +48,7 @@ struct cs_code *cs_code__new(void)
 	code->flat_end = CS_BLOCK_MAX_SIZE;
 	code->slot_bits = 10;
 	code->slots = calloc(1UL << code->slot_bits, sizeof(*code->slots));
-	code->runs = new_runs();
+	code->runs = cs_zalloc_huge(sizeof(struct cs_run) << CS_RUN_BITS);
 	if (!code->slots || !code->runs) {
 		cs_code__delete(code);
 		return NULL;
@@ -156,7 +141,7 @@ static void scan_block(struct cs_block *block, const struct cs_image *image, u64
 	if (limit)
 		most = min_t(size_t, most, limit);
 
-	*block = (struct cs_block){ .isa = isa };
+	*block = (struct cs_block){ .flat_addr = image->base + offset, .isa = isa };
 	for (;;) {
 		u8 *insn = block->code + block->size;
 
@@ -189,14 +174,14 @@ static int add_slot(struct cs_code *code, u64 key, u32 limit, struct cs_block *b
 	return 0;
 }
 
-static int note_aarch32(struct cs_code *code, u64 flat_addr, struct cs_block *block)
+static int note_aarch32(struct cs_code *code, struct cs_block *block)
 {
 	int err = 0;
 
 	code->has_aarch32 = true;
 	for (unsigned int at = 0; !err && at < block->size;
 	     at += cs_insn__size(block->isa, block->code + at))
-		err = add_slot(code, cs_code__key(flat_addr + at, MODE_INSN), 0, block);
+		err = add_slot(code, cs_code__key(block->flat_addr + at, MODE_INSN), 0, block);
 	return err;
 }
 
@@ -232,7 +217,7 @@ struct cs_block *cs_code__block(struct cs_code *code, const struct cs_image *ima
 
 	code->arena->used += PERF_ALIGN(sizeof(*block) + block->size, sizeof(u64));
 	if (add_slot(code, key, limit, block) ||
-	    (block->isa != CS_ISA_A64 && note_aarch32(code, image->base + offset, block)))
+	    (block->isa != CS_ISA_A64 && note_aarch32(code, block)))
 		return ERR_PTR(-ENOMEM);
 	return block;
 }

@@ -17,7 +17,7 @@ struct cs_image {
 	/* Copy up to @size bytes from @offset. Returns how many; short means unreadable. */
 	size_t (*read)(const struct cs_image *image, u64 offset, u8 *buf, size_t size);
 	u64 size;
-	/* Private: the image's place in a flat space that holds all images. */
+	/* Its place in a flat space that holds all images, in the order of their adding. Never 0. */
 	u64 base;
 };
 
@@ -25,6 +25,10 @@ struct cs_image {
 struct cs_block {
 	/* The blocks after an N and after an E atom, once a step has gone that way. */
 	struct cs_block *next[2];
+	/* Where it is in the flat space: its image's base, and its offset in that. */
+	u64 flat_addr;
+	/* For the decoder's user. */
+	void *note;
 	struct cs_insn last;
 	u16 size;
 	u16 insns;
