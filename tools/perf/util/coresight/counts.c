@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What a step adds to the counts depends only on its blocks and on how it was entered. So a small
+ * table counts steps, and a step is taken apart only when it has to leave that. Until the end,
+ * addresses are the decoder's flat ones.
+ */
+#include "counts.h"
+#include "input.h"
+#include "util/cs-etm/decoder/huge.h"
+#include "util/cs-etm/observer.h"
+#include "util/cs-etm/stream.h"
+
+/*
+ * An entry is an address, above these flags. Without BY_BRANCH, a range is going on that began there.
+ * It is 0 after a gap or an exception.
+ */
+#define BY_BRANCH   1
+#define BY_RETURN   2
+#define ENTRY_SHIFT 2
+
+#define SLOT_BITS 17
+
+/* What is kept in a flow's notes. */
+enum {
+	NEXT_ENTRY,
+	LAST_BLOCK,
+	LAST_ATOMS
+};
+
+struct step_slot {
+	const struct cs_block *block;
+	u64 entry, exit;
+	u32 atoms, count;
+};
+
+struct counts {
+	struct cs_observer observer;
+	struct step_slot *slots;
+	/* A range's start is as an entry. */
+	struct pair_table ranges, branches, blocks;
+	bool with_blocks;
+	struct binaries *binaries;
+};
+
+static void add(struct counts *counts, struct pair_table *table, u64 first, u64 second, u64 times)
+{
+	if (times && pair_table__add(table, first, second, times))
+		counts->observer.error = -ENOMEM;
+}
+
+static u64 last_insn(const struct cs_block *block)
+{
+	return block->flat_addr + block->size - block->last.size;
+}
+
+/* Count a step that has run @times, which may be none. Returns how it enters the next. */
+static __always_inline u64 follow(struct counts *counts, const struct cs_block *block, u32 atoms,
+				  u64 entry, u64 times)
+{
+	for (; atoms > 1; block = block->next[atoms & 1], atoms >>= 1) {
+		u8 kind = block->last.kind;
+
+		if (entry & BY_BRANCH)
+			add(counts, &counts->branches, entry >> ENTRY_SHIFT, block->flat_addr,
+			    times);
+		if (!entry || (entry & BY_BRANCH))
+			entry = block->flat_addr << ENTRY_SHIFT | (entry & BY_RETURN);
+		if (counts->with_blocks)
+			add(counts, &counts->blocks, block->flat_addr, block->size, times);
+		if (!(atoms & 1) || !cs_insn__is_branch(&block->last))
+			continue;
+
+		add(counts, &counts->ranges, entry, last_insn(block), times);
+		entry = last_insn(block) << ENTRY_SHIFT | BY_BRANCH;
+		if (kind == CS_INSN_RETURN)
+			entry |= BY_RETURN;
+		else if (kind == CS_INSN_ERET)
+			entry = 0;
+	}
+	return entry;
+}
+
+static void empty_slot(struct counts *counts, const struct step_slot *slot)
+{
+	if (slot->count)
+		follow(counts, slot->block, slot->atoms, slot->entry, slot->count);
+}
+
+static noinline void refill_slot(struct counts *counts, struct step_slot *slot,
+				 const struct cs_step *step, u64 entry)
+{
+	empty_slot(counts, slot);
+	*slot = (struct step_slot){
+		.block = step->block,
+		.atoms = step->atoms,
+		.entry = entry,
+		.exit = follow(counts, step->block, step->atoms, entry, /*times=*/0),
+	};
+}
+
+static void ran(struct cs_observer *observer, struct cs_flow *flow, const struct cs_step *steps,
+		unsigned int nr)
+{
+	struct counts *counts = container_of(observer, struct counts, observer);
+	struct step_slot *slots = counts->slots;
+	u64 entry = flow->notes[NEXT_ENTRY];
+
+	for (const struct cs_step *step = steps; step < steps + nr; step++) {
+		u64 key = (uintptr_t)step->block ^ (u64)step->atoms << 32 ^ entry << 16;
+		struct step_slot *slot = &slots[hash_64(key, SLOT_BITS)];
+
+		if (unlikely(slot->block != step->block || slot->atoms != step->atoms ||
+			     slot->entry != entry || slot->count == UINT32_MAX))
+			refill_slot(counts, slot, step, entry);
+		slot->count++;
+		entry = slot->exit;
+	}
+	flow->notes[NEXT_ENTRY] = entry;
+	flow->notes[LAST_BLOCK] = (uintptr_t)steps[nr - 1].block;
+	flow->notes[LAST_ATOMS] = steps[nr - 1].atoms;
+}
+
+static void stopped(struct cs_observer *observer, struct cs_flow *flow, u64 addr,
+		    const struct cs_edge *exception __maybe_unused)
+{
+	struct counts *counts = container_of(observer, struct counts, observer);
+	u64 entry = flow->notes[NEXT_ENTRY];
+
+	flow->notes[NEXT_ENTRY] = 0;
+	if (entry & BY_BRANCH) {
+		const struct cs_mapping *mapping =
+			addr ? cs_space__find(flow->runner.leader->space, addr) : NULL;
+
+		add(counts, &counts->branches, entry >> ENTRY_SHIFT,
+		    mapping ? addr + mapping->bias : 0, 1);
+	} else if (entry) {
+		struct cs_step step = { .block = (void *)(uintptr_t)flow->notes[LAST_BLOCK],
+					.atoms = flow->notes[LAST_ATOMS] };
+
+		while (cs_step__advance(&step))
+			;
+		add(counts, &counts->ranges, entry, last_insn(step.block), 1);
+	}
+}
+
+/* For giving the flat counts to the binaries. */
+struct dealer {
+	const struct cs_images *images;
+	/* One for each image. */
+	struct binary_view *views;
+	int err;
+};
+
+struct place {
+	/* NULL if it is in none that is wanted. */
+	struct binary *binary;
+	u64 addr;
+};
+
+static struct place place_of(const struct dealer *dealer, u64 flat_addr)
+{
+	size_t index = cs_images__index(dealer->images, flat_addr);
+	const struct binary_view *view = &dealer->views[index];
+	u64 addr = flat_addr && view->binary ? binary_view__address(view, flat_addr) :
+					       BINARY_OUTSIDE;
+	const struct cs_dso_image *image = dealer->images->list.items[index];
+
+	if (addr == BINARY_OUTSIDE)
+		return (struct place){ NULL, addr };
+	view->binary->load_bias = image->start + (flat_addr - image->image.base) - addr;
+	return (struct place){ view->binary, addr };
+}
+
+static void give(struct dealer *dealer, struct binary *binary, enum binary_list list, u64 first,
+		 u64 second, u64 count)
+{
+	if (binary &&
+	    cs_array__add(&binary->lists[list].list, (struct pair){ first, second, count }))
+		dealer->err = -ENOMEM;
+}
+
+static void deal_range(struct dealer *dealer, const struct pair *range)
+{
+	enum binary_list list = range->first & BY_RETURN ? BINARY_REENTERED_RANGES : BINARY_RANGES;
+	struct place start = place_of(dealer, range->first >> ENTRY_SHIFT);
+	struct place end = place_of(dealer, range->second);
+	const struct cs_image *before, *after;
+
+	if (start.binary == end.binary && start.addr <= end.addr) {
+		give(dealer, start.binary, list, start.addr, end.addr, range->count);
+		return;
+	}
+
+	/* The code has run off the end of one image and into the next. */
+	before = &dealer->images->list
+			  .items[cs_images__index(dealer->images, range->first >> ENTRY_SHIFT)]
+			  ->image;
+	after = &dealer->images->list.items[cs_images__index(dealer->images, range->second)]->image;
+	give(dealer, start.binary, list, start.addr,
+	     start.addr + (before->base + before->size - 4 - (range->first >> ENTRY_SHIFT)),
+	     range->count);
+	give(dealer, end.binary, BINARY_REENTERED_RANGES, end.addr - (range->second - after->base),
+	     end.addr, range->count);
+}
+
+static void deal_branch(struct dealer *dealer, const struct pair *branch)
+{
+	struct place from = place_of(dealer, branch->first), to = place_of(dealer, branch->second);
+
+	if (from.binary == to.binary) {
+		give(dealer, from.binary, BINARY_BRANCHES, from.addr, to.addr, branch->count);
+		return;
+	}
+	give(dealer, from.binary, BINARY_BRANCHES, from.addr, BINARY_OUTSIDE, branch->count);
+	give(dealer, to.binary, BINARY_BRANCHES, BINARY_OUTSIDE, to.addr, branch->count);
+}
+
+static void deal_block(struct dealer *dealer, const struct pair *block)
+{
+	struct place start = place_of(dealer, block->first);
+
+	give(dealer, start.binary, BINARY_BLOCKS, start.addr, block->second, block->count);
+}
+
+static void deal_all(struct dealer *dealer, const struct pair_table *table,
+		     void (*deal)(struct dealer *, const struct pair *))
+{
+	for (size_t i = 0; !dealer->err && i < table->nr_slots; i++) {
+		if (table->slots[i].count)
+			deal(dealer, &table->slots[i]);
+	}
+}
+
+static void end(struct cs_observer *observer, const struct cs_stage *stage)
+{
+	struct counts *counts = container_of(observer, struct counts, observer);
+	const struct cs_images *images = &stage->world.images;
+	struct dealer dealer = {
+		.images = images,
+		.views = calloc(images->list.nr + 1, sizeof(*dealer.views)),
+	};
+
+	for (size_t i = 0; i < 1 << SLOT_BITS; i++)
+		empty_slot(counts, &counts->slots[i]);
+
+	dealer.err = dealer.views ? observer->error : -ENOMEM;
+	for (size_t i = 0; !dealer.err && i < images->list.nr; i++)
+		dealer.err = binaries__view(counts->binaries, images->list.items[i],
+					    &dealer.views[i]);
+	deal_all(&dealer, &counts->ranges, deal_range);
+	deal_all(&dealer, &counts->branches, deal_branch);
+	deal_all(&dealer, &counts->blocks, deal_block);
+	free(dealer.views);
+	observer->error = dealer.err;
+}
+
+int counts__gather(const struct input *input, const char *path, bool with_blocks,
+		   struct binaries *binaries)
+{
+	struct counts counts = {
+		.observer = { .ran = ran, .stopped = stopped, .end = end },
+		.slots = cs_zalloc_huge(sizeof(struct step_slot) << SLOT_BITS),
+		.with_blocks = with_blocks,
+		.binaries = binaries,
+	};
+	int err = counts.slots ? input__decode(input, path, &counts.observer) : -ENOMEM;
+
+	free(counts.slots);
+	free(counts.ranges.slots);
+	free(counts.branches.slots);
+	free(counts.blocks.slots);
+	return err ?: binaries__sort(binaries);
+}

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "input.h"
+#include "util/auxtrace.h"
+#include "util/build-id.h"
+#include "util/cs-etm/observer.h"
+#include "util/cs-etm/stream.h"
+#include "util/debug.h"
+#include "util/dso.h"
+#include "util/header.h"
+#include "util/session.h"
+#include "util/strbuf.h"
+#include "util/strlist.h"
+#include "util/symbol.h"
+#include "util/time-utils.h"
+#include "util/tool.h"
+#include <linux/bitmap.h>
+#include <linux/err.h>
+#include <sys/stat.h>
+
+static int add_path(const struct option *option, const char *path, int unset __maybe_unused)
+{
+	struct input *input = option->value;
+
+	return path ? cs_array__add(&input->paths, path) : -EINVAL;
+}
+
+static const char *refused_option(const struct input *input, const struct syntax *syntax)
+{
+	const char *const given[][2] = {
+		{ "time", input->time_ranges },
+		{ "cpu", input->cpu_list },
+		{ "pid", symbol_conf.pid_list_str },
+		{ "tid", symbol_conf.tid_list_str },
+		{ "comms", symbol_conf.comm_list_str },
+		{ "vmlinux", symbol_conf.vmlinux_name },
+		{ "symfs", *symbol_conf.symfs ? symbol_conf.symfs : NULL },
+	};
+
+	for (const char *const *name = syntax->refused; name && *name; name++) {
+		for (size_t i = 0; i < ARRAY_SIZE(given); i++) {
+			if (given[i][1] && !strcmp(*name, given[i][0]))
+				return *name;
+		}
+	}
+	return NULL;
+}
+
+static int find_format(const char *const *formats, const char *name)
+{
+	for (int i = 0; name && formats && formats[i]; i++) {
+		if (!strcmp(formats[i], name))
+			return i;
+	}
+	return -1;
+}
+
+static bool would_overwrite(const struct input *input)
+{
+	struct stat in, out;
+
+	if (!input->output || stat(input->output, &out) || !S_ISREG(out.st_mode))
+		return false;
+
+	cs_array__for_each(path, &input->paths) {
+		if (!stat(*path, &in) && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+			return true;
+	}
+	return false;
+}
+
+int input__parse(struct input *input, const struct syntax *syntax, int argc, const char **argv)
+{
+	static const struct option none[] = { OPT_END() };
+	const char *const usage[] = { syntax->usage, NULL };
+	const char *format = NULL, *refused;
+	const struct option common[] = {
+		OPT_CALLBACK('i', "input", input, "file", "input file name", add_path),
+		OPT_STRING('o', "output", &input->output, "file",
+			   "output file name, or - for standard output"),
+		OPT_CALLBACK(0, "symfs", NULL, "directory[,layout]", SYMFS_HELP,
+			     symbol__config_symfs),
+		OPT_STRING('k', "vmlinux", &symbol_conf.vmlinux_name, "file", "vmlinux pathname"),
+		OPT_STRING(0, "time", &input->time_ranges, "start,stop", "only this span of time"),
+		OPT_STRING('C', "cpu", &input->cpu_list, "cpu[,cpu...]", "only these CPUs"),
+		OPT_STRING(0, "pid", &symbol_conf.pid_list_str, "pid[,pid...]",
+			   "only these processes"),
+		OPT_STRING(0, "tid", &symbol_conf.tid_list_str, "tid[,tid...]",
+			   "only these threads"),
+		OPT_STRING('c', "comms", &symbol_conf.comm_list_str, "comm[,comm...]",
+			   "only threads with these names"),
+		OPT_STRING('d', "dsos", &symbol_conf.dso_list_str, "dso[,dso...]",
+			   "only code in these files"),
+		OPT_BOOLEAN('f', "force", &symbol_conf.force, "read a file of another user's"),
+		OPT_INCR('v', "verbose", &verbose, "be more verbose"),
+		OPT_PARENT(syntax->options ?: none),
+	};
+	const struct option with_format[] = {
+		OPT_STRING(0, "format", &format, "name", "the format to write"),
+		OPT_PARENT(common),
+	};
+	const struct option *options = syntax->formats ? with_format : common;
+	int err = 0;
+
+	*input = (struct input){};
+	argc = parse_options(argc, argv, options, usage, 0);
+	for (int i = 0; !err && i < argc; i++)
+		err = cs_array__add(&input->paths, argv[i]);
+	if (!err && !input->paths.nr && syntax->default_input)
+		err = cs_array__add(&input->paths, syntax->default_input);
+	if (err)
+		return err;
+
+	input->format = find_format(syntax->formats, format);
+	if (syntax->formats && !format)
+		usage_with_options_msg(usage, options, "Give a --format.");
+	if (syntax->formats && input->format < 0)
+		usage_with_options_msg(usage, options, "Unknown format: %s", format);
+	if (!input->paths.nr || (input->paths.nr > 1 && !syntax->takes_many_inputs))
+		usage_with_options_msg(usage, options, "Give %s input.",
+				       input->paths.nr ? "only one" : "an");
+
+	refused = refused_option(input, syntax);
+	if (refused) {
+		pr_err("--%s does not apply: %s.\n", refused, syntax->refusal);
+		return -EINVAL;
+	}
+	/* A merge may well add to its own result. */
+	if (syntax->default_input && would_overwrite(input)) {
+		pr_err("%s is the input, and will not be overwritten.\n", input->output);
+		return -EINVAL;
+	}
+	return 0;
+}
+
+void input__exit(struct input *input)
+{
+	free(input->paths.items);
+}
+
+bool input__wants_name(const char *short_name, const char *long_name)
+{
+	struct strlist *names = symbol_conf.dso_list;
+
+	return !names || strlist__has_entry(names, short_name) ||
+	       strlist__has_entry(names, long_name);
+}
+
+bool input__wants_dso(const struct dso *dso)
+{
+	return input__wants_name(dso__short_name(dso), dso__long_name(dso));
+}
+
+struct reader {
+	struct perf_tool tool;
+	struct cs_observer *observer;
+	bool needs_clock;
+};
+
+static int no_trace(const struct perf_session *session)
+{
+	pr_err("%s has no CoreSight trace. Record with -e cs_etm//u.\n", session->data->path);
+	return -EINVAL;
+}
+
+static int process_info(const struct perf_tool *tool, struct perf_session *session,
+			union perf_event *event)
+{
+	const struct reader *reader = container_of(tool, struct reader, tool);
+	int err = perf_event__process_auxtrace_info(tool, session, event);
+
+	if (err)
+		return err;
+	if (cs_etm__observe(session, reader->observer))
+		return no_trace(session);
+
+	if (reader->needs_clock && reader->observer->stage->timing != CS_TIMING_ABSOLUTE) {
+		pr_err("--time needs a trace with timestamps of the kernel's clock.\n");
+		reader->observer->error = -EINVAL;
+	}
+	return reader->observer->error;
+}
+
+static void init_tool(struct perf_tool *tool)
+{
+	perf_tool__init(tool, /*ordered_events=*/true);
+	tool->ordering_requires_timestamps = true;
+	tool->mmap = perf_event__process_mmap;
+	tool->mmap2 = perf_event__process_mmap2;
+	tool->comm = perf_event__process_comm;
+	tool->namespaces = perf_event__process_namespaces;
+	tool->fork = perf_event__process_fork;
+	tool->exit = perf_event__process_exit;
+	tool->attr = perf_event__process_attr;
+	tool->event_update = perf_event__process_event_update;
+	tool->tracing_data = perf_event__process_tracing_data;
+	tool->feature = perf_event__process_feature;
+	tool->build_id = perf_event__process_build_id;
+	tool->id_index = perf_event__process_id_index;
+	tool->auxtrace_info = process_info;
+	tool->auxtrace = perf_event__process_auxtrace;
+}
+
+static int apply_filters(const struct input *input, struct perf_session *session)
+{
+	static DECLARE_BITMAP(cpus, MAX_NR_CPUS);
+	struct itrace_synth_opts *opts = session->itrace_synth_opts;
+	int size;
+
+	if (input->cpu_list) {
+		if (perf_session__cpu_bitmap(session, input->cpu_list, cpus))
+			return -EINVAL;
+		opts->cpu_bitmap = cpus;
+	}
+	if (input->time_ranges &&
+	    perf_time__parse_for_ranges(input->time_ranges, session, &opts->ptime_range, &size,
+					&opts->range_num))
+		return -EINVAL;
+	return 0;
+}
+
+int input__decode(const struct input *input, const char *path, struct cs_observer *observer)
+{
+	struct perf_data data = { .path = path,
+				  .mode = PERF_DATA_MODE_READ,
+				  .force = symbol_conf.force };
+	struct reader reader = { .observer = observer, .needs_clock = input->time_ranges };
+	struct itrace_synth_opts opts = { .set = true };
+	struct perf_session *session;
+	int err;
+
+	init_tool(&reader.tool);
+	session = perf_session__new(&data, &reader.tool);
+	if (IS_ERR(session))
+		return -EINVAL;
+
+	session->itrace_synth_opts = &opts;
+	err = symbol__init(perf_session__env(session)) ? -EINVAL : apply_filters(input, session);
+	if (!err && perf_session__process_events(session))
+		err = observer->error ?: -EINVAL;
+	if (!err && !observer->stage && !session_done())
+		err = no_trace(session);
+
+	perf_session__delete(session);
+	free(opts.ptime_range);
+	return session_done() ? -EINTR : err ?: observer->error;
+}
