@@ -270,7 +270,6 @@ static int deal(struct builder *builder, const struct callchain_pending *pending
 	return err ?: append_stand_in(builder, &children->hidden);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): no deeper than a call chain */
 static int build_node(struct builder *builder, struct callchain_pending *pending)
 {
 	struct callchain_cursor_node **last = builder->cursor.last;

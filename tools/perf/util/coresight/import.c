@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf coresight import. */
 #include "commands.h"
+#include "contents.h"
 #include "input.h"
 #include "memory.h"
 #include "outfile.h"
@@ -10,40 +11,13 @@
 #include "util/cs-etm/decoder/frames.h"
 #include "util/debug.h"
 #include "util/symbol.h"
-#include <api/fs/fs.h>
 #include <limits.h>
 #include <perf/cpumap.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-struct buffer {
-	u8 *data;
-	size_t size;
-};
-
-static int append_file(struct buffer *buffer, const char *path)
-{
-	size_t size;
-	char *data;
-	u8 *grown;
-	int err = filename__read_str(path, &data, &size);
-
-	if (err) {
-		pr_err("Cannot read %s: %s\n", path, strerror(-err));
-		return -EIO;
-	}
-
-	grown = realloc(buffer->data, buffer->size + size + 1);
-	if (grown) {
-		memcpy(grown + buffer->size, data, size);
-		*buffer = (struct buffer){ grown, buffer->size + size };
-	}
-	free(data);
-	return grown ? 0 : -ENOMEM;
-}
-
 /* The frames may also hold sources that perf would not know, such as an STM. */
-static int add_frames(struct recording *recording, const struct cs_unit *unit, struct buffer frames)
+static int add_frames(struct recording *recording, const struct cs_unit *unit,
+		      struct contents frames)
 {
 	u8 *bytes = malloc(frames.size + 2 * CS_FRAME_SIZE);
 	int err = bytes ? 0 : -ENOMEM;
@@ -64,52 +38,84 @@ static int add_frames(struct recording *recording, const struct cs_unit *unit, s
 	return err;
 }
 
-static int add_trace(struct recording *recording, const struct snapshot_core *core)
+static int add_trace(struct recording *recording, const struct snapshot_trace *trace)
 {
-	struct buffer buffer = {};
+	struct contents buffer = {};
 	int err = 0;
 
-	cs_array__for_each(path, &core->files)
-		err = err ?: append_file(&buffer, *path);
-	if (!err && core->has_frames)
-		err = add_frames(recording, &core->unit, buffer);
+	cs_array__for_each(path, &trace->files)
+		err = err ?: contents__append(&buffer, *path, SIZE_MAX);
+	if (!err && trace->has_frames)
+		err = add_frames(recording, &trace->unit, buffer);
 	else if (!err && buffer.size)
-		err = recording__add_trace(recording, core->unit.cpu, buffer.data, buffer.size,
+		err = recording__add_trace(recording, trace->unit.cpu, buffer.data, buffer.size,
 					   /*is_cut=*/false);
 	free(buffer.data);
 	return err;
 }
 
-static int add_units(struct recording *recording, const struct snapshot *snapshot, const char *comm)
+static bool is_alike(const struct cs_config *a, const struct cs_config *b)
 {
-	struct cs_unit *units = calloc(snapshot->cores.nr, sizeof(*units));
-	int err = -ENOMEM;
+	return !memcmp(a, b, offsetof(struct cs_config, quick));
+}
 
-	for (size_t i = 0; units && i < snapshot->cores.nr; i++) {
-		units[i] = snapshot->cores.items[i].unit;
+/* perf.data has one configuration for a CPU, so a core's trace in any other gets a CPU of its own. */
+static int add_units(struct recording *recording, const struct snapshot *snapshot)
+{
+	struct cs_unit *units = calloc(snapshot->traces.nr, sizeof(*units)), *first = NULL;
+	int next_cpu = snapshot->nr_cores, err;
+	size_t nr = 0;
+
+	if (!units)
+		return -ENOMEM;
+
+	cs_array__for_each(trace, &snapshot->traces) {
+		struct cs_unit *unit = &trace->unit;
+
 		/* There is no other clock, so a tick is taken to be a nanosecond. */
-		units[i].virtual_time = true;
+		unit->virtual_time = true;
 		/* With VMIDs, perf would take the host to be Linux at EL2, and EL1 to be a guest. */
-		units[i].config.configr &= ~(TRCCONFIGR_VMID | TRCCONFIGR_VMIDOPT);
+		unit->config.configr &= ~(TRCCONFIGR_VMID | TRCCONFIGR_VMIDOPT);
+
+		if (!first || first->cpu != unit->cpu) {
+			first = &units[nr];
+		} else if (is_alike(&first->config, &unit->config)) {
+			continue;
+		} else {
+			pr_warning(
+				"Core %d has trace with other settings too, which becomes CPU %d.\n",
+				unit->cpu, next_cpu);
+			unit->cpu = next_cpu++;
+		}
+		units[nr++] = *unit;
 	}
-	if (units)
-		err = recording__add_units(recording, units, snapshot->cores.nr, comm);
+	err = recording__add_units(recording, units, nr, "snapshot");
 	free(units);
 	return err;
 }
 
+static bool has_kernel(const struct snapshot *snapshot)
+{
+	cs_array__for_each(dump, &snapshot->dumps) {
+		if (recording__is_kernel(dump->addr))
+			return true;
+	}
+	return symbol_conf.vmlinux_name;
+}
+
 static int write_recording(const struct snapshot *snapshot, const struct outfile *out)
 {
-	struct recording *recording = recording__new(fileno(out->fp), /*is_pipe=*/!out->temporary);
+	struct recording *recording = recording__new(fileno(out->fp), /*is_pipe=*/!out->temporary,
+						     has_kernel(snapshot));
 	int err;
 
 	if (!recording)
 		return -ENOMEM;
 
-	err = add_units(recording, snapshot, "snapshot") ?:
+	err = add_units(recording, snapshot) ?:
 		      memory__add(recording, snapshot, symbol_conf.vmlinux_name);
-	cs_array__for_each(core, &snapshot->cores)
-		err = err ?: add_trace(recording, core);
+	cs_array__for_each(trace, &snapshot->traces)
+		err = err ?: add_trace(recording, trace);
 	return recording__finish(recording, err);
 }
 
@@ -129,9 +135,10 @@ static int choose(struct snapshot *chosen, const struct snapshot *snapshot, cons
 		return -EINVAL;
 	}
 
-	cs_array__for_each(core, &snapshot->cores) {
-		if (!err && wants_cpu(cpus, core->unit.cpu))
-			err = cs_array__add(&chosen->cores, *core);
+	chosen->nr_cores = snapshot->nr_cores;
+	cs_array__for_each(trace, &snapshot->traces) {
+		if (!err && wants_cpu(cpus, trace->unit.cpu))
+			err = cs_array__add(&chosen->traces, *trace);
 	}
 	cs_array__for_each(dump, &snapshot->dumps) {
 		if (!err && wants_cpu(cpus, dump->cpu) &&
@@ -140,7 +147,7 @@ static int choose(struct snapshot *chosen, const struct snapshot *snapshot, cons
 	}
 	perf_cpu_map__put(cpus);
 
-	if (!err && !chosen->cores.nr) {
+	if (!err && !chosen->traces.nr) {
 		pr_err("No %score of the snapshot has a trace source and a buffer.\n",
 		       cpu_list ? "such " : "");
 		err = -ENODATA;
@@ -181,7 +188,7 @@ int coresight__import(int argc, const char **argv)
 	if (!err)
 		keep_old(&out);
 
-	free(chosen.cores.items);
+	free(chosen.traces.items);
 	free(chosen.dumps.items);
 	snapshot__exit(&snapshot);
 	input__exit(&input);

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ini.h"
+#include "contents.h"
 #include "util/debug.h"
-#include <api/fs/fs.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* Real ones have a few kilobytes. */
 #define MAX_SIZE SZ_4M
@@ -82,21 +81,13 @@ static int add_line(struct ini *ini, char *line, struct ini_entry *entry)
 
 static int read_text(struct ini *ini)
 {
-	struct stat status;
-	size_t size;
-	int err = stat(ini->path, &status) ? -errno : 0;
+	struct contents contents = {};
+	int err = contents__append(&contents, ini->path, MAX_SIZE);
 
-	if (!err && (!S_ISREG(status.st_mode) || status.st_size > MAX_SIZE)) {
-		pr_err("%s is not a plain file of at most %d MB.\n", ini->path, MAX_SIZE / SZ_1M);
-		return -EINVAL;
-	}
-
-	err = err ?: filename__read_str(ini->path, &ini->text, &size);
-	if (err) {
-		pr_err("Cannot read %s: %s\n", ini->path, strerror(-err));
-		return -EIO;
-	}
-	if (strlen(ini->text) != size) {
+	ini->text = (char *)contents.data;
+	if (err)
+		return err;
+	if (strlen(ini->text) != contents.size) {
 		pr_err("%s is not plain text. If it is UTF-16, save it as UTF-8.\n", ini->path);
 		return -EINVAL;
 	}

@@ -197,7 +197,6 @@ static int add_scope(struct reader *reader, Dwarf_Die *die, u32 depth)
 	return add_function(reader, die, &reader->spans.items[first]);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_NESTING deep */
 static int add_scopes(struct reader *reader, Dwarf_Die *parent, u32 depth)
 {
 	Dwarf_Die die;

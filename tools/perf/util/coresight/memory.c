@@ -135,7 +135,7 @@ static int add_segments(struct recording *recording, Elf *elf, const char *path)
 			continue;
 		start = min(start, segment.p_vaddr);
 		end = max(end, segment.p_vaddr + segment.p_filesz);
-		if (!(segment.p_vaddr >> 63))
+		if (!recording__is_kernel(segment.p_vaddr))
 			err = recording__add_map(recording, path, &id, segment.p_vaddr,
 						 segment.p_filesz, segment.p_offset);
 	}
@@ -143,7 +143,10 @@ static int add_segments(struct recording *recording, Elf *elf, const char *path)
 		pr_err("%s is no ELF file with code in it.\n", path);
 		err = -EINVAL;
 	}
-	return err ?: start >> 63 ? recording__add_kernel(recording, &id, start, end - start) : 0;
+	return err ?:
+		       recording__is_kernel(start) ?
+		       recording__add_kernel(recording, &id, start, end - start) :
+		       0;
 }
 
 static int add_elf(struct recording *recording, const char *given)

@@ -87,7 +87,7 @@ static int copy_feature(struct feat_copier *copier, int feature, struct feat_wri
 	return feature == HEADER_NRCPUS ? writer->write(writer, nr_cpus, sizeof(nr_cpus)) ?: 1 : 0;
 }
 
-static int add_event(struct evlist *evlist)
+static int add_event(struct evlist *evlist, bool has_kernel)
 {
 	struct perf_event_attr attr = {
 		.type = PMU_TYPE,
@@ -95,6 +95,7 @@ static int add_event(struct evlist *evlist)
 		.sample_period = 1,
 		.sample_type = SAMPLE_TYPE,
 		.sample_id_all = 1,
+		.exclude_kernel = !has_kernel,
 	};
 	struct evsel *evsel = evsel__new(&attr);
 
@@ -109,7 +110,7 @@ static int add_event(struct evlist *evlist)
 	return 0;
 }
 
-struct recording *recording__new(int fd, bool is_pipe)
+struct recording *recording__new(int fd, bool is_pipe, bool has_kernel)
 {
 	struct recording *recording = zalloc(sizeof(*recording));
 	struct perf_session *session;
@@ -125,7 +126,8 @@ struct recording *recording__new(int fd, bool is_pipe)
 	perf_env__init(&session->header.env);
 	session->header.env.arch = strdup("aarch64");
 	session->evlist = evlist__new();
-	if (!session->header.env.arch || !session->evlist || add_event(session->evlist)) {
+	if (!session->header.env.arch || !session->evlist ||
+	    add_event(session->evlist, has_kernel)) {
 		recording__finish(recording, -ENOMEM);
 		return NULL;
 	}
@@ -198,7 +200,8 @@ int recording__add_units(struct recording *recording, const struct cs_unit *unit
 	int err = put_header(recording) ?: put_metadata(recording, units, nr);
 	union perf_event *event = new_event(recording, PERF_RECORD_COMM, 0);
 
-	recording->nr_cpus = units[nr - 1].cpu + 1;
+	for (size_t i = 0; i < nr; i++)
+		recording->nr_cpus = max_t(u32, recording->nr_cpus, (units[i].cpu + 1));
 	strlcpy(event->comm.comm, comm, sizeof(event->comm.comm));
 	return err ?: put_kernel_event(recording, sizeof(event->comm), units->cpu);
 }
@@ -206,8 +209,7 @@ int recording__add_units(struct recording *recording, const struct cs_unit *unit
 int recording__add_map(struct recording *recording, const char *name, const struct build_id *id,
 		       u64 addr, u64 size, u64 offset)
 {
-	/* perf looks for an address in the upper half among the kernel's maps, where it is a module. */
-	bool is_kernel = addr >> 63;
+	bool is_kernel = recording__is_kernel(addr);
 	union perf_event *event = new_event(recording, PERF_RECORD_MMAP2,
 					    is_kernel ? PERF_RECORD_MISC_KERNEL :
 							PERF_RECORD_MISC_USER);

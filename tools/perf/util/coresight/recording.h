@@ -14,13 +14,19 @@ struct build_id;
 struct cs_unit;
 struct recording;
 
+/* perf looks for such an address among the kernel's maps. */
+static inline bool recording__is_kernel(u64 addr)
+{
+	return addr >> 63;
+}
+
 /* To an empty file, or as to a pipe. The caller keeps @fd. NULL if out of memory. */
-struct recording *recording__new(int fd, bool is_pipe);
+struct recording *recording__new(int fd, bool is_pipe, bool has_kernel);
 
 /* Complete the file if @err is 0, and free @recording. Returns @err, or what has gone wrong since. */
 int recording__finish(struct recording *recording, int err);
 
-/* This comes first. @units are in the order of their CPUs. */
+/* This comes first. */
 int recording__add_units(struct recording *recording, const struct cs_unit *units, size_t nr,
 			 const char *comm);
 

@@ -111,9 +111,15 @@ static int add_dump(struct reader *reader, const struct ini *device, struct ini_
 		err = ini__number(device, offset, &dump.offset);
 	if (!err && length)
 		err = ini__number(device, length, &dump.size);
-	err = err ?: find_file(reader, device, file, file->value, &dump.path, &size);
+	if (err)
+		return err;
 
-	if (!err && dump.offset > size)
+	/* The rest can still be decoded, and a gap will show where this was wanted. */
+	err = find_file(reader, device, file, file->value, &dump.path, &size);
+	if (err)
+		return err == -EINVAL ? 0 : err;
+
+	if (dump.offset > size)
 		err = ini__refuse(device, offset, "%s has only %" PRIu64 " bytes.", dump.path,
 				  size);
 	/* Debuggers write the length that was asked for, and as much as could be read. */
@@ -227,7 +233,7 @@ static const struct ini_entry *find_route(const struct ini *trace, const char *n
 	return plain;
 }
 
-static int read_buffer(struct reader *reader, const char *section, struct snapshot_core *core)
+static int read_buffer(struct reader *reader, const char *section, struct snapshot_trace *found)
 {
 	const struct ini *trace = &reader->trace;
 	const struct ini_entry *format = ini__need(trace, section, "format");
@@ -238,14 +244,14 @@ static int read_buffer(struct reader *reader, const char *section, struct snapsh
 
 	if (!files)
 		return -EINVAL;
-	core->has_frames = ini__same(format->value, "coresight");
-	if (!core->has_frames && !ini__same(format->value, "source_data"))
+	found->has_frames = ini__same(format->value, "coresight");
+	if (!found->has_frames && !ini__same(format->value, "source_data"))
 		return ini__refuse(trace, format, "The format must be coresight or source_data.");
 
 	list = copy = strdup(files->value);
 	for (const char *name; !err && (name = ini__next_item(&list));) {
 		err = find_file(reader, trace, files, name, &path, &size);
-		if (!err && cs_array__add(&core->files, path)) {
+		if (!err && cs_array__add(&found->files, path)) {
 			free(path);
 			err = -ENOMEM;
 		}
@@ -256,7 +262,7 @@ static int read_buffer(struct reader *reader, const char *section, struct snapsh
 
 /* Read the first buffer that @route names. With no @route, that is the only one, if there is just one. */
 static int find_buffer(struct reader *reader, const struct ini_entry *route,
-		       struct snapshot_core *core)
+		       struct snapshot_trace *found)
 {
 	const struct ini *trace = &reader->trace;
 	const struct ini_entry *buffers = ini__need(trace, "trace_buffers", "buffers");
@@ -271,9 +277,9 @@ static int find_buffer(struct reader *reader, const struct ini_entry *route,
 	name = ini__next_item(&wanted);
 	while ((id = ini__next_item(&list))) {
 		if (!route)
-			return ini__next_item(&list) ? 0 : read_buffer(reader, id, core);
+			return ini__next_item(&list) ? 0 : read_buffer(reader, id, found);
 		if (name && has_value(trace, id, "name", name))
-			return read_buffer(reader, id, core);
+			return read_buffer(reader, id, found);
 	}
 	return ini__refuse(trace, route ?: buffers, "There is no such buffer.");
 }
@@ -287,40 +293,51 @@ static bool has_routes(const struct ini *trace)
 	return false;
 }
 
-static int add_core(struct reader *reader, const struct ini *device, int cpu)
+/* Add the trace of the source that @link gives to a core. */
+static int add_source(struct reader *reader, const struct ini_entry *link, int cpu)
 {
-	const struct ini_entry *name = ini__need(device, "device", "name"), *link, *route;
+	const struct ini *source = find_source(reader, link);
+	const struct ini_entry *name = source ? ini__need(source, "device", "name") : NULL, *route;
 	struct snapshot *snapshot = reader->snapshot;
-	struct snapshot_core *core;
-	const struct ini *source;
+	struct snapshot_trace *trace;
 	int err;
 
-	if (!name)
-		return -EINVAL;
-
-	/* A core need not have been traced, and those who cut a snapshot down leave such links. */
-	link = ini__find(&reader->trace, "core_trace_sources", name->value);
-	source = link ? find_source(reader, link) : NULL;
-	if (link && !source)
-		pr_warning("%s:%u: There is no device %s, so %s is left out.\n", reader->trace.path,
-			   link->line, link->value, name->value);
+	/* Those who cut a snapshot down leave such links. */
 	if (!source)
-		return 0;
-
-	name = ini__need(source, "device", "name");
+		pr_warning("%s:%u: There is no device %s, so it is left out.\n", reader->trace.path,
+			   link->line, link->value);
 	if (!name)
-		return -EINVAL;
+		return source ? -EINVAL : 0;
+
 	route = find_route(&reader->trace, name->value);
 	if (!route && has_routes(&reader->trace))
 		return 0;
+	if (snapshot->traces.nr == MAX_DEVICES)
+		return ini__refuse(&reader->trace, link, "There are more than %d sources.",
+				   MAX_DEVICES);
 
-	if (cs_array__add(&snapshot->cores, (struct snapshot_core){ .unit.cpu = cpu }))
+	if (cs_array__add(&snapshot->traces, (struct snapshot_trace){ .unit.cpu = cpu }))
 		return -ENOMEM;
-	core = &snapshot->cores.items[snapshot->cores.nr - 1];
-	err = read_unit(source, &core->unit) ?: find_buffer(reader, route, core);
-	if (!err && !core->files.nr)
+	trace = &snapshot->traces.items[snapshot->traces.nr - 1];
+	err = read_unit(source, &trace->unit) ?: find_buffer(reader, route, trace);
+	if (!err && !trace->files.nr)
 		err = ini__refuse(&reader->trace, link, "No buffer is given for %s.", name->value);
-	return err ?: add_dumps(reader, device, cpu);
+	return err;
+}
+
+static int add_core(struct reader *reader, const struct ini *device, int cpu)
+{
+	const struct ini_entry *name = ini__need(device, "device", "name");
+	size_t before = reader->snapshot->traces.nr;
+	int err = name ? 0 : -EINVAL;
+
+	/* Arm's models write a source for each time that tracing was on. */
+	cs_array__for_each(link, &reader->trace.entries) {
+		if (!err && ini__same(link->section, "core_trace_sources") &&
+		    ini__same(link->key, name->value))
+			err = add_source(reader, link, cpu);
+	}
+	return err || before == reader->snapshot->traces.nr ? err : add_dumps(reader, device, cpu);
 }
 
 static int read_devices(struct reader *reader)
@@ -342,6 +359,7 @@ static int read_devices(struct reader *reader)
 		if (!err && has_value(device, "device", "class", "core"))
 			err = add_core(reader, device, cpu++);
 	}
+	reader->snapshot->nr_cores = cpu;
 	cs_array__for_each(device, &reader->devices) {
 		if (!err && has_value(device, "device", "class", "memory_space"))
 			err = add_dumps(reader, device, /*cpu=*/-1);
@@ -396,13 +414,13 @@ int snapshot__read(struct snapshot *snapshot, const char *path)
 
 void snapshot__exit(struct snapshot *snapshot)
 {
-	cs_array__for_each(core, &snapshot->cores) {
-		cs_array__for_each(file, &core->files)
+	cs_array__for_each(trace, &snapshot->traces) {
+		cs_array__for_each(file, &trace->files)
 			free(*file);
-		free(core->files.items);
+		free(trace->files.items);
 	}
 	cs_array__for_each(dump, &snapshot->dumps)
 		free(dump->path);
-	free(snapshot->cores.items);
+	free(snapshot->traces.items);
 	free(snapshot->dumps.items);
 }

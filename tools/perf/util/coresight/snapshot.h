@@ -6,8 +6,8 @@
 #include "util/cs-etm/array.h"
 #include "util/cs-etm/metadata.h"
 
-/* A core that has trace. Its CPU number is its place among the cores of the device list. */
-struct snapshot_core {
+/* What one source has traced. Its unit's CPU is its core's place among those of the device list. */
+struct snapshot_trace {
 	struct cs_unit unit;
 	/* The files whose bytes, in a row, are its buffer. */
 	CS_ARRAY(char *) files;
@@ -23,7 +23,9 @@ struct snapshot_dump {
 };
 
 struct snapshot {
-	CS_ARRAY(struct snapshot_core) cores;
+	int nr_cores;
+	/* In the order of their cores. */
+	CS_ARRAY(struct snapshot_trace) traces;
 	CS_ARRAY(struct snapshot_dump) dumps;
 };
 

@@ -86,11 +86,13 @@ expect_no_message()
 }
 
 # expect_refusal PATTERN COMMAND...: it fails with this message, and not by a signal or a hang.
+# perf's status for bad usage is 129.
 expect_refusal()
 {
 	local status=0
 
 	"${@:2}" </dev/null >/dev/null 2>"$work/stderr" || status=$?
-	((status && (status < 124 || status > 192))) || fail "${*:2} ended with status $status"
+	((status && (status < 124 || status > 192 || status == 129))) ||
+		fail "${*:2} ended with status $status"
 	expect_message "$1"
 }
