@@ -19,6 +19,7 @@
 #define ENTRY_SHIFT 2
 
 #define SLOT_BITS 17
+#define AHEAD	  8
 
 /* What is kept in a flow's notes. */
 enum {
@@ -98,17 +99,38 @@ static noinline void refill_slot(struct counts *counts, struct step_slot *slot,
 	};
 }
 
+/*
+ * The step before stands for the entry, which it nearly always decides. The entry itself is known only
+ * once that step's slot has come from memory, so each look-up would have to wait for the last.
+ */
+static struct step_slot *slot_of(struct step_slot *slots, const struct cs_step *before,
+				 const struct cs_step *step)
+{
+	u64 key = ((uintptr_t)before->block ^ (u64)before->atoms << 32) * GOLDEN_RATIO_32 ^
+		  (uintptr_t)step->block ^ (u64)step->atoms << 32;
+
+	return &slots[hash_64(key, SLOT_BITS)];
+}
+
+static struct cs_step last_step(const struct cs_flow *flow)
+{
+	return (struct cs_step){ .block = (void *)(uintptr_t)flow->notes[LAST_BLOCK],
+				 .atoms = flow->notes[LAST_ATOMS] };
+}
+
 static void ran(struct cs_observer *observer, struct cs_flow *flow, const struct cs_step *steps,
 		unsigned int nr)
 {
 	struct counts *counts = container_of(observer, struct counts, observer);
 	struct step_slot *slots = counts->slots;
+	const struct cs_step last = last_step(flow), *before = &last;
 	u64 entry = flow->notes[NEXT_ENTRY];
 
-	for (const struct cs_step *step = steps; step < steps + nr; step++) {
-		u64 key = (uintptr_t)step->block ^ (u64)step->atoms << 32 ^ entry << 16;
-		struct step_slot *slot = &slots[hash_64(key, SLOT_BITS)];
+	for (const struct cs_step *step = steps; step < steps + nr; before = step++) {
+		struct step_slot *slot = slot_of(slots, before, step);
 
+		if (step + AHEAD < steps + nr)
+			__builtin_prefetch(slot_of(slots, step + AHEAD - 1, step + AHEAD));
 		if (unlikely(slot->block != step->block || slot->atoms != step->atoms ||
 			     slot->entry != entry || slot->count == UINT32_MAX))
 			refill_slot(counts, slot, step, entry);
@@ -134,8 +156,7 @@ static void stopped(struct cs_observer *observer, struct cs_flow *flow, u64 addr
 		add(counts, &counts->branches, entry >> ENTRY_SHIFT,
 		    mapping ? addr + mapping->bias : 0, 1);
 	} else if (entry) {
-		struct cs_step step = { .block = (void *)(uintptr_t)flow->notes[LAST_BLOCK],
-					.atoms = flow->notes[LAST_ATOMS] };
+		struct cs_step step = last_step(flow);
 
 		while (cs_step__advance(&step))
 			;
