@@ -36,3 +36,17 @@ call cpu_show
 return FORMAT cpu_show
 return cpu_show dev_attr_show
 END
+
+# This vmlinux has zeros for dev_attr_show, so it can only lend its addresses to the recording's code.
+title="a profile at the addresses of a vmlinux"
+hash as ld 2>/dev/null || skip "there is no assembler or no linker"
+read -r text show < <(grep -E ' (_text|dev_attr_show)$' /proc/kallsyms | cut -d' ' -f1 | sort | xargs)
+as -o "$work/vmlinux.o" <<<".globl _text; _text = . - $((0x$show - 0x$text)); .skip 256"
+ld -Ttext=0x10000000 -e 0 -o "$work/vmlinux" "$work/vmlinux.o"
+
+calls_of_show()
+{
+	perf coresight profile --format bolt -i "$data" -k "$work/vmlinux" --dsos vmlinux -o - |
+		awk '$3 == 10000000 { print $1, $2, $4 }'
+}
+expect_from calls_of_show <<<"B X:0 1"
