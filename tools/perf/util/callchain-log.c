@@ -263,7 +263,7 @@ static int deal(struct builder *builder, const struct callchain_pending *pending
 
 		if (frame->weight.count)
 			err = place_child(builder, children, words[*place]) ?: err;
-		if (!err && frame->child != UINT32_MAX)
+		if (!err && frame->child < children->list.nr)
 			err = cs_array__add(&children->list.items[frame->child].chains.starts,
 					    *place + 1);
 	}

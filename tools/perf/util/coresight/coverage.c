@@ -96,17 +96,16 @@ static int write_drcov(const struct binaries *binaries, FILE *fp)
 
 int coresight__coverage(int argc, const char **argv)
 {
-	static const char *const outputs[] = { "perf.info", "perf.drcov" };
 	const struct syntax syntax = {
 		.usage = "perf coresight coverage --format lcov|drcov [<options>]",
 		.default_input = "perf.data",
 		.formats = (const char *[]){ "lcov", "drcov", NULL },
+		.default_outputs = (const char *[]){ "perf.info", "perf.drcov" },
 	};
 	struct binaries binaries = {};
 	struct outfile out = {};
 	struct input input;
-	int err = input__parse(&input, &syntax, argc, argv) ?:
-			  outfile__open(&out, input.output ?: outputs[input.format]);
+	int err = input__parse(&input, &syntax, argc, argv) ?: outfile__open(&out, input.output);
 
 	binaries.with_debug_files = input.format == LCOV;
 	err = err ?: counts__gather(&input, input.paths.items[0], input.format == DRCOV, &binaries);

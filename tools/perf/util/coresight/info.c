@@ -227,7 +227,7 @@ static size_t gather_images(const struct census *census, const struct cs_images 
 		const struct cs_dso_image *image = images->list.items[i];
 		struct image_row *row = rows;
 
-		if (!input__wants_dso(image->dso))
+		if (!image->problem && !input__wants_dso(image->dso))
 			continue;
 		while (row < rows + nr && !RC_CHK_EQUAL(row->image->dso, image->dso))
 			row++;

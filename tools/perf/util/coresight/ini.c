@@ -31,7 +31,7 @@ static void cut_comment(char *line)
 
 	for (char *c = line; *c; c++) {
 		is_quoted ^= *c == '"';
-		if (!is_quoted && (*c == ';' || (*c == '#' && (c == line || isspace(c[-1]))))) {
+		if (!is_quoted && (*c == ';' || *c == '#')) {
 			*c = '\0';
 			return;
 		}
@@ -168,7 +168,7 @@ int ini__number(const struct ini *ini, const struct ini_entry *entry, u64 *numbe
 
 	errno = 0;
 	*number = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
-	if (!isdigit(*text) || errno || (*end && *end != '#'))
+	if (!isdigit(*text) || errno || *end)
 		return ini__refuse(ini, entry,
 				   "%s is not a number of 64 bits, in decimal or after 0x.", text);
 	return 0;

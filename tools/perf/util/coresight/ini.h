@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * An .ini file as people type it. Line ends, the case of names, spaces, quotes around a value, and
- * comments change nothing. A comment begins with a ';', or with a '#' that begins a word.
+ * comments change nothing. A comment begins with a ';' or a '#' that is not within quotes.
  */
 #ifndef __CORESIGHT_INI_H
 #define __CORESIGHT_INI_H

@@ -16,6 +16,7 @@
 #include <linux/bitmap.h>
 #include <linux/err.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static int add_path(const struct option *option, const char *path, int unset __maybe_unused)
 {
@@ -66,6 +67,24 @@ static bool would_overwrite(const struct input *input)
 			return true;
 	}
 	return false;
+}
+
+/* perf looks for a relative path under --symfs alone, and says nothing if it is not there. */
+static int find_vmlinux(void)
+{
+	static char absolute[PATH_MAX];
+	const char *given = symbol_conf.vmlinux_name;
+	char joined[PATH_MAX];
+
+	symbol__join_symfs(joined, given);
+	if (*given != '/' && *symbol_conf.symfs &&
+	    (realpath(joined, absolute) || realpath(given, absolute)))
+		symbol_conf.vmlinux_name = absolute;
+	if (!access(symbol_conf.vmlinux_name, R_OK))
+		return 0;
+
+	pr_err("Cannot read %s: %m\n", given);
+	return -EINVAL;
 }
 
 int input__parse(struct input *input, const struct syntax *syntax, int argc, const char **argv)
@@ -124,6 +143,10 @@ int input__parse(struct input *input, const struct syntax *syntax, int argc, con
 		pr_err("--%s does not apply: %s.\n", refused, syntax->refusal);
 		return -EINVAL;
 	}
+	if (symbol_conf.vmlinux_name && find_vmlinux())
+		return -EINVAL;
+	if (!input->output && syntax->default_outputs)
+		input->output = syntax->default_outputs[input->format];
 	/* A merge may well add to its own result. */
 	if (syntax->default_input && would_overwrite(input)) {
 		pr_err("%s is the input, and will not be overwritten.\n", input->output);
@@ -147,7 +170,11 @@ bool input__wants_name(const char *short_name, const char *long_name)
 
 bool input__wants_dso(const struct dso *dso)
 {
-	return input__wants_name(dso__short_name(dso), dso__long_name(dso));
+	const char *vmlinux = symbol_conf.vmlinux_name;
+	bool is_kernel = dso__is_kcore(dso) || !strcmp(dso__short_name(dso), DSO__NAME_KALLSYMS);
+
+	return input__wants_name(dso__short_name(dso), dso__long_name(dso)) ||
+	       (is_kernel && vmlinux && input__wants_name(basename(vmlinux), vmlinux));
 }
 
 struct reader {

@@ -12,7 +12,7 @@ struct dso;
 struct input {
 	/* From each -i, and then the other arguments. There is at least one. */
 	CS_ARRAY(const char *) paths;
-	/* NULL unless given. The other filters are in symbol_conf. */
+	/* NULL unless given or by default. The other filters are in symbol_conf. */
 	const char *output, *cpu_list, *time_ranges;
 	/* The place of --format's value among the syntax's formats. */
 	int format;
@@ -25,6 +25,8 @@ struct syntax {
 	bool takes_many_inputs;
 	/* Ending in NULL. If there are any, --format must name one. */
 	const char *const *formats;
+	/* For each of those, or NULL. */
+	const char *const *default_outputs;
 	/* The command's own, or NULL. */
 	const struct option *options;
 	/* The long names of the options that can mean nothing to it, and why. */

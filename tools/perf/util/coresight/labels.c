@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "labels.h"
 #include "input.h"
+#include "memory.h"
 #include "trace/beauty/syscalltbl.h"
 #include "util/addr_location.h"
 #include "util/cs-etm/calls.h"
@@ -8,6 +9,7 @@
 #include "util/hashmap.h"
 #include "util/map.h"
 #include "util/symbol.h"
+#include <linux/string.h>
 #include "util/thread.h"
 #include <elf.h>
 #include <inttypes.h>
@@ -108,8 +110,12 @@ struct label *labels__for_code(struct labels *labels, const struct cs_runner *ru
 
 	if (al.map)
 		dso = map__dso(al.map);
-	if (dso && !al.sym)
+	if (dso && al.sym && strstarts(dso__long_name(dso), MEMORY_DIRECTORY)) {
+		al.sym = NULL;
+		scnprintf(name, sizeof(name), "%#" PRIx64, addr);
+	} else if (dso && !al.sym) {
 		scnprintf(name, sizeof(name), "%s+0x%" PRIx64, dso__short_name(dso), al.addr);
+	}
 
 	label = findnew(labels, al.sym, al.sym ? al.sym->name : name);
 	if (label) {

@@ -267,14 +267,11 @@ static int add_row(struct reader *reader, const char *path, struct sighting sigh
 	return err;
 }
 
-/* The start of the next row that has any code, or 0 if the row at @index is the end of its sequence. */
+/* The start of the next row that has any code, or 0 if the sequence ends first. */
 static u64 row_end(Dwarf_Lines *lines, size_t nr, size_t index, u64 start)
 {
 	Dwarf_Addr end = 0;
 	bool is_last;
-
-	if (dwarf_lineendsequence(dwarf_onesrcline(lines, index), &is_last) || is_last)
-		return 0;
 
 	/* A line with no instruction of its own has run if the next instruction has. */
 	while (++index < nr && !dwarf_lineaddr(dwarf_onesrcline(lines, index), &end) &&
@@ -285,8 +282,9 @@ static u64 row_end(Dwarf_Lines *lines, size_t nr, size_t index, u64 start)
 	return end;
 }
 
-static int add_rows(struct reader *reader, Dwarf_Lines *lines, size_t nr)
+static int add_rows(struct reader *reader, Dwarf_Die *unit, Dwarf_Lines *lines, size_t nr)
 {
+	Dwarf_Addr last_end = 0;
 	struct scope_walk walk = { .next = reader->spans.items,
 				   .end = reader->spans.items + reader->spans.nr };
 	int err = 0;
@@ -296,13 +294,21 @@ static int add_rows(struct reader *reader, Dwarf_Lines *lines, size_t nr)
 		const char *path = dwarf_linesrc(line, NULL, NULL);
 		struct sighting sighting = { .mark.kind = MARK_LINE };
 		Dwarf_Addr start, next, end;
+		bool is_end;
 		int number;
 
-		if (!path || dwarf_lineaddr(line, &start) || !is_code(reader, start) ||
-		    dwarf_lineno(line, &number) || number <= 0)
+		if (dwarf_lineaddr(line, &start) || dwarf_lineendsequence(line, &is_end))
+			continue;
+		if (is_end)
+			last_end = start;
+		if (is_end || !path || !is_code(reader, start) || dwarf_lineno(line, &number) ||
+		    number <= 0)
 			continue;
 		end = row_end(lines, nr, i, start);
 		if (end <= start || dwarf_lineaddr(dwarf_onesrcline(lines, i + 1), &next))
+			continue;
+		/* GCC may put a row at the very end of a sequence, and libdw sorts it after that end. */
+		if (start == last_end && (next == start || dwarf_haspc(unit, start) != 1))
 			continue;
 
 		sighting.addr = start;
@@ -386,7 +392,7 @@ static int add_unit(struct reader *reader, Dwarf_Die *unit, Dwarf_Die *split)
 	err = add_scopes(reader, split->cu ? split : unit, 0);
 	if (reader->spans.nr)
 		qsort(reader->spans.items, reader->spans.nr, sizeof(struct span), compare_spans);
-	return err ?: add_rows(reader, lines, nr) ?: settle_sightings(reader);
+	return err ?: add_rows(reader, unit, lines, nr) ?: settle_sightings(reader);
 }
 
 static void sort_marks(struct marks *marks)

@@ -94,7 +94,7 @@ static int add_piece(struct recording *recording, const struct dump *dump, u64 a
 	struct build_id id = {};
 	int fd, err = -EIO;
 
-	scnprintf(name, sizeof(name), "/snapshot/%.200s@%" PRIx64, symbol, addr);
+	scnprintf(name, sizeof(name), MEMORY_DIRECTORY "%.200s@%" PRIx64, symbol, addr);
 	scnprintf(path, sizeof(path), "%s/perf-coresight.XXXXXX", getenv("TMPDIR") ?: "/tmp");
 	fd = mkstemp(path);
 	if (fd < 0 || jit_write_elf(fd, EM_AARCH64, addr, symbol, bytes_at(dump, addr), size,

@@ -6,6 +6,9 @@
 struct recording;
 struct snapshot;
 
+/* The names of those files begin so. Each has one symbol, for all of it. */
+#define MEMORY_DIRECTORY "/snapshot/"
+
 /* Where two dumps have an address, it is the first's. @elf_path, if not NULL, comes before all. */
 int memory__add(struct recording *recording, const struct snapshot *snapshot, const char *elf_path);
 

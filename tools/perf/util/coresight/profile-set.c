@@ -4,11 +4,13 @@
 #include "outfile.h"
 #include "util/debug.h"
 #include "util/strlist.h"
+#include "util/symbol_conf.h"
 #include "util/util.h"
 #include <fnmatch.h>
 #include <limits.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -55,25 +57,32 @@ static struct profile *findnew(struct profile_set *set, const char *name,
 	return NULL;
 }
 
-int profile_set__add_binary(struct profile_set *set, const struct binary *binary,
-			    enum profile_format format, bool by_offset)
+/* A file's name for the binary at @path: safe in a shell, and no option and no hidden file. */
+static void make_name(char name[MAX_NAME + 1], const char *path)
 {
-	char name[MAX_NAME + 1 + SBUILD_ID_SIZE], id[SBUILD_ID_SIZE] = "";
-	const char *path = binary->name + strspn(binary->name, "/");
-	struct profile *profile;
-
-	/* Without a build ID, only its directory tells it from a namesake. */
-	if (binary->build_id.size * 2 >= MIN_BUILD_ID) {
-		build_id__snprintf(&binary->build_id, id, sizeof(id));
-		path = basename(path);
-	}
+	path += strspn(path, "/");
 	path += strlen(path) - min_t(size_t, strlen(path), MAX_NAME);
-	scnprintf(name, sizeof(name), "%s%s%s", *path ? path : "_", *id ? "-" : "", id);
-
-	/* It must be safe in a shell, and be no option and no hidden file. */
+	scnprintf(name, MAX_NAME + 1, "%s", *path ? path : "_");
 	for (char *c = name; *c; c++) {
 		if (!isascii(*c) || !(isalnum(*c) || (c > name && strchr("+-.", *c))))
 			*c = '_';
+	}
+}
+
+int profile_set__add_binary(struct profile_set *set, const struct binary *binary,
+			    enum profile_format format, bool by_offset)
+{
+	/* Without a build ID, only its directory tells it from a namesake. */
+	bool has_id = binary->build_id.size * 2 >= MIN_BUILD_ID;
+	char name[MAX_NAME + 1 + SBUILD_ID_SIZE];
+	struct profile *profile;
+
+	make_name(name, has_id ? basename(binary->name) : binary->name);
+	if (has_id) {
+		char *end = name + strlen(name);
+
+		*end = '-';
+		build_id__snprintf(&binary->build_id, end + 1, SBUILD_ID_SIZE);
 	}
 	profile = findnew(set, name, format);
 	return profile ? profile__add_binary(profile, binary, by_offset) : -ENOMEM;
@@ -121,16 +130,32 @@ static bool cut_suffix(char *name)
 static bool is_wanted(const char *name)
 {
 	const char *id = build_id_of(name);
-	char plain[NAME_MAX + 1];
+	size_t length = id ? (size_t)(id - name) : strlen(name);
+	struct str_node *wanted;
 
-	scnprintf(plain, sizeof(plain), "%.*s", id ? (int)(id - name) : NAME_MAX, name);
-	return input__wants_name(plain, name);
+	if (input__wants_name(name, name))
+		return true;
+
+	strlist__for_each_entry(wanted, symbol_conf.dso_list) {
+		char tail[MAX_NAME + 1];
+		const char *start;
+
+		make_name(tail, id ? basename(wanted->s) : wanted->s);
+		if (strlen(tail) > length)
+			continue;
+		/* Without a build ID, the name begins with directories. */
+		start = name + length - strlen(tail);
+		if (strstarts(start, tail) && (start == name || (!id && start[-1] == '_')))
+			return true;
+	}
+	return false;
 }
 
 static int add_directory(struct profile_set *set, const char *path)
 {
 	struct strlist *files = lsdir(path, lsdir_no_dot_filter);
 	struct str_node *file;
+	bool has_any = false;
 	int err = 0;
 
 	if (!files) {
@@ -143,11 +168,27 @@ static int add_directory(struct profile_set *set, const char *path)
 
 		scnprintf(name, sizeof(name), "%s", file->s);
 		scnprintf(whole, sizeof(whole), "%s/%s", path, file->s);
-		if (!err && cut_suffix(name) && is_wanted(name))
+		if (err || !cut_suffix(name))
+			continue;
+		has_any = true;
+		if (is_wanted(name))
 			err = add_file(set, whole, name);
 	}
 	strlist__delete(files);
+	if (!has_any) {
+		pr_err("%s has no profiles.\n", path);
+		return -EINVAL;
+	}
 	return err;
+}
+
+static int add_unnamed(struct profile_set *set, const char *path)
+{
+	if (!symbol_conf.dso_list)
+		return add_file(set, path, UNNAMED);
+
+	pr_err("--dsos does not apply: the name %s does not say which binary it is for.\n", path);
+	return -EINVAL;
 }
 
 static bool is_directory(const char *path)
@@ -168,7 +209,7 @@ int profile_set__read(struct profile_set *set, const char *path)
 	else if (cut_suffix(name) && build_id_of(name))
 		err = is_wanted(name) ? add_file(set, path, name) : 0;
 	else
-		err = add_file(set, path, UNNAMED);
+		err = add_unnamed(set, path);
 
 	cs_array__for_each(named, &set->list) {
 		if (!err && set->list.nr > 1 && !strcmp(named->name, UNNAMED)) {

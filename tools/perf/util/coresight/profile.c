@@ -17,6 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static const char *const default_outputs[] = { "perf.autofdo", "perf.llvm", "perf.bolt" };
 static bool by_offset;
 
 static int add_recording(struct profile_set *set, const struct input *input, const char *path)
@@ -72,7 +73,7 @@ static int start_worker(struct workers *workers, size_t index)
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	directory_of(workers, index, directory, sizeof(directory));
 	_exit(add_recording(&set, input, input->paths.items[index]) ||
-	      profile_set__write(&set, directory));
+	      (set.list.nr && profile_set__write(&set, directory)));
 }
 
 static int remove_file(const char *path, const struct stat *status __maybe_unused,
@@ -109,7 +110,7 @@ static int reap_worker(struct workers *workers, struct profile_set *set)
 	}
 
 	directory_of(workers, index, directory, sizeof(directory));
-	err = profile_set__read(set, directory);
+	err = access(directory, F_OK) ? 0 : profile_set__read(set, directory);
 	remove_tree(directory);
 	return err;
 }
@@ -149,15 +150,13 @@ static int add_recordings(struct profile_set *set, const struct input *input, si
 
 static int write_set(struct profile_set *set, const struct input *input)
 {
-	char path[32];
-
 	if (!set->list.nr) {
 		pr_err("Nothing is counted: no code ran that can be read and that passes the filters.\n");
 		return -ENODATA;
 	}
 
-	scnprintf(path, sizeof(path), "perf.%s", profile_formats[set->list.items->profile.format]);
-	return profile_set__write(set, input->output ?: path);
+	return profile_set__write(set, input->output ?:
+					       default_outputs[set->list.items->profile.format]);
 }
 
 int coresight__profile(int argc, const char **argv)
@@ -177,6 +176,7 @@ int coresight__profile(int argc, const char **argv)
 		.default_input = "perf.data",
 		.takes_many_inputs = true,
 		.formats = profile_formats,
+		.default_outputs = default_outputs,
 		.options = options,
 	};
 	struct profile_set set = {};
@@ -197,7 +197,8 @@ int coresight__merge(int argc, const char **argv)
 	const struct syntax syntax = {
 		.usage = "perf coresight merge [<options>] <profile or directory>...",
 		.takes_many_inputs = true,
-		.refused = (const char *[]){ "time", "cpu", "pid", "tid", "comms", NULL },
+		.refused = (const char *[]){ "time", "cpu", "pid", "tid", "comms", "vmlinux",
+					     "symfs", NULL },
 		.refusal = "a profile has only addresses, so give it to perf coresight profile",
 	};
 	struct profile_set set = {};

@@ -260,8 +260,11 @@ static int put_buffer(struct recording *recording, int cpu, const u8 *trace, siz
 int recording__add_trace(struct recording *recording, int cpu, const u8 *trace, size_t size,
 			 bool is_cut)
 {
-	union perf_event *event = new_event(recording, PERF_RECORD_ITRACE_START, 0);
-	int err = put_kernel_event(recording, sizeof(event->itrace_start), cpu);
+	union perf_event *event;
+	int err;
+
+	new_event(recording, PERF_RECORD_ITRACE_START, 0);
+	err = put_kernel_event(recording, sizeof(event->itrace_start), cpu);
 
 	event = new_event(recording, PERF_RECORD_AUX, 0);
 	event->aux.aux_offset = recording->ring_offset;

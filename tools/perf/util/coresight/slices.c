@@ -8,6 +8,7 @@
 #include "util/callchain.h"
 #include "util/cs-etm/observer.h"
 #include "util/cs-etm/stream.h"
+#include "util/debug.h"
 #include "util/thread-stack.h"
 #include "util/thread.h"
 #include <linux/zalloc.h>
@@ -21,6 +22,7 @@ struct slicer {
 	u64 insns;
 	/* Where the instructions go that no writer counts. */
 	u64 uncounted;
+	bool has_shown_code;
 };
 
 static void *or_fail(struct slicer *slicer, void *pointer)
@@ -124,6 +126,7 @@ static void begin_slice(struct slicer *slicer, struct track *track, struct label
 	if (label->is_hidden)
 		return;
 
+	slicer->has_shown_code |= !is_marker;
 	writer->begin(writer, track, last_slice(track), track->time);
 	if (unlikely(writer->error || ferror_unlocked(writer->fp)))
 		slicer->observer.error = writer->error ?: -EIO;
@@ -295,6 +298,10 @@ int slices__play(const struct input *input, struct slice_writer *writer)
 	int err = labels__init(&slicer.labels) ?:
 			  input__decode(input, input->paths.items[0], &slicer.observer);
 
+	if (!err && !slicer.has_shown_code) {
+		pr_err("Nothing is shown: no code ran that can be read and that passes the filters.\n");
+		err = -ENODATA;
+	}
 	cs_array__for_each(track, &slicer.tracks) {
 		free((*track)->slices.items);
 		free((*track)->comm);

@@ -340,6 +340,16 @@ static int add_core(struct reader *reader, const struct ini *device, int cpu)
 	return err || before == reader->snapshot->traces.nr ? err : add_dumps(reader, device, cpu);
 }
 
+static bool has_core(const struct reader *reader, const char *name)
+{
+	cs_array__for_each(device, &reader->devices) {
+		if (has_value(device, "device", "class", "core") &&
+		    has_value(device, "device", "name", name))
+			return true;
+	}
+	return false;
+}
+
 static int read_devices(struct reader *reader)
 {
 	int err = 0, cpu = 0;
@@ -360,6 +370,12 @@ static int read_devices(struct reader *reader)
 			err = add_core(reader, device, cpu++);
 	}
 	reader->snapshot->nr_cores = cpu;
+	cs_array__for_each(link, &reader->trace.entries) {
+		if (!err && ini__same(link->section, "core_trace_sources") &&
+		    !has_core(reader, link->key))
+			pr_warning("%s:%u: There is no core %s, so its trace is left out.\n",
+				   reader->trace.path, link->line, link->key);
+	}
 	cs_array__for_each(device, &reader->devices) {
 		if (!err && has_value(device, "device", "class", "memory_space"))
 			err = add_dumps(reader, device, /*cpu=*/-1);

@@ -13,16 +13,15 @@ enum {
 
 int coresight__timeline(int argc, const char **argv)
 {
-	static const char *const outputs[] = { "perf.pftrace", "perf.folded" };
 	const struct syntax syntax = {
 		.usage = "perf coresight timeline --format perfetto|folded [<options>]",
 		.default_input = "perf.data",
 		.formats = (const char *[]){ "perfetto", "folded", NULL },
+		.default_outputs = (const char *[]){ "perf.pftrace", "perf.folded" },
 	};
 	struct outfile out = {};
 	struct input input;
-	int err = input__parse(&input, &syntax, argc, argv) ?:
-			  outfile__open(&out, input.output ?: outputs[input.format]);
+	int err = input__parse(&input, &syntax, argc, argv) ?: outfile__open(&out, input.output);
 
 	if (!err) {
 		output__enlarge_buffer(out.fp);

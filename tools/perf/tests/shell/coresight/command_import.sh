@@ -78,6 +78,10 @@ expect_no_message
 expect_from piped <<<"$first"$'\n'"$second"
 expect_from imported snap/snapshot.ini --cpu 1 <<<"$second"
 expect_from perf report -i out.old --stdio -q --itrace=i1i -F sample,sym <<<$'6 [.] code.bin\n3 [k] code.bin'
+expect_from perf coresight timeline -i out.old --format folded --cpu 0 -o - <<END
+snapshot;0x1000 5
+snapshot;0x1000;0x100c 1
+END
 
 # Offsets in the dump's ELF file, where its code is at 80.
 blocks()
@@ -103,7 +107,7 @@ retyped()
 	rm -rf typed && cp -r snap typed && sed -Ei "$1" typed/*.ini && imported typed
 }
 
-for script in 's/$/\r/; 1s/^/\xef\xbb\xbf/; s,mem/,mem\\,' 's/.*/\U&/' \
+for script in 's/$/\r/; 1s/^/\xef\xbb\xbf/; s,mem/,mem\\,' 's/.*/\U&/; s/$/#why/' \
 	      's/[]=,(:[]/ \t& /g; s/$/ ; why\n# and\n/' 's/=(.*)/="\1"/; $!{H;d}; x; G; s/\n/\r/g'; do
 	title="typed: $script"
 	expect_from retyped "$script" <<<"$first"$'\n'"$second"
@@ -115,6 +119,8 @@ expect_from retyped 's/^cpu_1=/cpu_0=/; s/^address=0x1000/&\noffset=4\n[dump1]\n
 expect_message "Core 0 has trace with other settings too, which becomes CPU 2"
 
 title="mistakes"
+expect_from retyped 's/^cpu_1=/cpu_9=/' <<<"$first"
+expect_message "trace.ini:[0-9]*: There is no core cpu_9"
 rm out out.old
 expect_refusal "etm_0.ini:9: 28000ea1 is not a number" retyped 's/0x28000ea1/28000ea1/'
 expect_refusal "etm_0.ini has no TRCIDR2 in .regs." retyped '/TRCIDR2/d'

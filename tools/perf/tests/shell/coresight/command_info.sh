@@ -65,6 +65,7 @@ problems:
 file	problem		advice
 /gone	cannot be read	Use perf archive where it was recorded, or --symfs.
 END
+expect_from table problems file --dsos app <<</gone
 
 title="bad input"
 expect_refusal "--time needs a trace with timestamps" coresight info --time 1,2 -o out

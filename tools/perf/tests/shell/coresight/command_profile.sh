@@ -68,6 +68,7 @@ echo "F 10 14 1" >a/old-0123456789abcdef.bolt
 printf 'F 10 14 2\r\n\r\nB X:0 10 3 0\r\n' >b/new-0123456789abcdef.bolt
 echo "F 10 14 9" >b/new-fedcba9876543210.bolt
 expect_from perf coresight merge a b --dsos old,new-0123456789abcdef -o - <<<$'B X:0 10 3 0\nF 10 14 3'
+expect_from perf coresight merge a --dsos /opt/old -o - <<<"F 10 14 1"
 
 title="what cannot be merged"
 printf '1\n0-4:1\n0\n' >llvm
@@ -79,11 +80,16 @@ expect_refusal "perf.data:1: This is no line" perf coresight merge "$data" -o ou
 expect_refusal "does not fit in 64 bits" perf coresight merge full full -o out
 expect_refusal "does not say which binary" perf coresight merge a full -o out
 expect_refusal "--pid does not apply" perf coresight merge a --pid 1 -o out
+expect_refusal "--dsos does not apply" perf coresight merge full --dsos app -o out
+expect_refusal "symfs has no profiles" perf coresight merge a symfs -o out
 
 title="failures leave no file"
 expect_refusal "Could not decode llvm" coresight profile --format bolt -i llvm -o out
 expect_refusal "Nothing is counted" coresight profile --format bolt --pid 7 -o out
 expect_refusal "is the input" coresight profile --format bolt -o "$data"
+cp "$data" perf.bolt
+expect_refusal "is the input" perf coresight profile --format bolt perf.bolt
+expect_refusal "Cannot read nothing" coresight profile --format bolt -k nothing -o out
 expect_refusal "Cannot write /dev/full" coresight profile --format bolt --dsos app -o /dev/full
 expect_no_output
 

@@ -61,6 +61,7 @@ expect_from deepest <<<"1024 154 2200"
 title="failures leave no file"
 expect_refusal "Cannot write /dev/full" coresight timeline --format perfetto -o /dev/full
 expect_refusal "Give a --format" coresight timeline -o out
+expect_refusal "Nothing is shown" coresight timeline --format folded --tid 7 -o out
 too_large()
 {
 	(ulimit -f 1 && coresight timeline --format perfetto -o out)

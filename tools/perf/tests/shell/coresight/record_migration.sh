@@ -15,4 +15,5 @@ for line in "cs_etm//u --per-thread" cs_etm//u cs_etm/timestamp=0/u; do
 	read -ra options <<<"$line"
 	record "$line" -e "${options[@]}" -- migrate "${route[@]}"
 	expect_from steps CPU < <(printf '%s\n' "${route[@]}")
+	expect_from steps CPU --cpu "${cpus[1]}" < <(printf '%s\n' "${cpus[1]}" "${cpus[1]}")
 done
