@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "memo.h"
+#include "huge.h"
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/sizes.h>
@@ -67,7 +68,7 @@ static void give_slot(struct memo *memo, const struct memo_entry *entry)
 
 static int grow_slots(struct memo *memo)
 {
-	u32 *slots = calloc(4UL << memo->slot_bits, sizeof(*slots));
+	u32 *slots = zalloc_huge(4 * sizeof(*slots) << memo->slot_bits);
 
 	if (!slots)
 		return -ENOMEM;

@@ -89,9 +89,11 @@ static struct census_thread *thread_of(struct census *census, const struct cs_ru
 
 static u64 time_of(struct cs_flow *flow, u64 timestamp)
 {
+	u64 time = max(flow->since, flow->clock.time);
+
 	if (!flow->conversion)
 		return 0;
-	return max(flow->since, timestamp ? tsc_to_perf_time(timestamp, flow->conversion) : 0);
+	return max(time, timestamp ? tsc_to_perf_time(timestamp, flow->conversion) : 0);
 }
 
 /* Give @amount to the flow's CPU, its thread and its last image. */
@@ -161,6 +163,7 @@ void census__init(struct census *census)
 		.observer = { .begin = begin,
 			      .ran = ran,
 			      .stopped = stopped,
+			      .needs_times = symbol_conf.dso_list_str,
 			      .tells_faults = true },
 	};
 }

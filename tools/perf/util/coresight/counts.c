@@ -6,9 +6,9 @@
  */
 #include "counts.h"
 #include "input.h"
-#include "util/cs-etm/decoder/huge.h"
 #include "util/cs-etm/observer.h"
 #include "util/cs-etm/stream.h"
+#include "util/huge.h"
 
 /*
  * An entry is an address, above these flags. Without BY_BRANCH, a range is going on that began there.
@@ -280,7 +280,7 @@ int counts__gather(const struct input *input, const char *path, bool with_blocks
 {
 	struct counts counts = {
 		.observer = { .ran = ran, .stopped = stopped, .end = end },
-		.slots = cs_zalloc_huge(sizeof(struct step_slot) << SLOT_BITS),
+		.slots = zalloc_huge(sizeof(struct step_slot) << SLOT_BITS),
 		.with_blocks = with_blocks,
 		.binaries = binaries,
 	};

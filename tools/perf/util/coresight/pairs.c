@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "pairs.h"
 #include "util/debug.h"
+#include "util/huge.h"
 #include <linux/kernel.h>
 
 #define MIN_BITS   10
@@ -89,7 +90,7 @@ int pair_table__grow(struct pair_table *table)
 
 	table->bits = old.bits ? old.bits + 2 : MIN_BITS;
 	table->nr_slots = 1UL << table->bits;
-	table->slots = calloc(table->nr_slots, sizeof(*table->slots));
+	table->slots = zalloc_huge(table->nr_slots * sizeof(*table->slots));
 	if (!table->slots) {
 		*table = old;
 		return -ENOMEM;

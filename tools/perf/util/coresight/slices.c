@@ -292,7 +292,8 @@ int slices__play(const struct input *input, struct slice_writer *writer)
 			      .stopped = stopped,
 			      .failed = failed,
 			      .end = end,
-			      .needs_stacks = true },
+			      .needs_stacks = true,
+			      .needs_times = true },
 		.writer = writer,
 	};
 	int err = labels__init(&slicer.labels) ?:

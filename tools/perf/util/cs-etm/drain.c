@@ -70,7 +70,7 @@ static void take_timestamp(struct cs_flow *flow, unsigned int index, u64 insns)
 	/* If no sample was due, the user has set the clock past what was queued. */
 	if (flow->conversion) {
 		clock->time = max(clock->time, tsc_to_perf_time(flow->timestamp, flow->conversion));
-		clock->insns = max(clock->insns, insns);
+		clock->insns = max(clock->insns, insns + cs_step__before_stamp(flow->steps[index]));
 	}
 }
 
@@ -107,19 +107,30 @@ static void move_to_step(struct cs_flow *flow, unsigned int index)
 	flow->head = index;
 }
 
-/* Pass over the steps before the next sample, noting only the branches that its history needs. */
-static void skip_steps(struct cs_flow *flow)
+/* The last step from which those before @end have enough branches to fill the history; or the first. */
+static unsigned int history_start(const struct cs_flow *flow, unsigned int end)
+{
+	for (unsigned int branches = 0; end > flow->head && branches < flow->history.size;)
+		branches += flow->steps[--end].branches;
+	return end;
+}
+
+/*
+ * Pass over the steps before the next sample, noting only the branches that its history needs. If
+ * @lazily, those stay in the queue if they are few, since more steps may yet take their place.
+ */
+static void skip_steps(struct cs_flow *flow, bool lazily)
 {
 	unsigned int end = step_beyond(flow, last_unsampled_insn(flow));
-	unsigned int first = end, branches = 0;
+	unsigned int first = history_start(flow, end);
 
 	/* The next taken branch has cycles to take, so it must be walked. */
 	if (flow->history.size &&
 	    flow->entry_cycles != cs_flow__cycles_at(flow, flow->insns).cycles)
 		return;
 
-	while (first > flow->head && branches < flow->history.size)
-		branches += flow->steps[--first].branches;
+	if (lazily && end - first < CS_FLOW_STEPS / 4)
+		end = first;
 	cs_history__add_steps(&flow->history, flow->steps + first, end - first, &flow->runner,
 			      cs_flow__transaction_flag(flow));
 	move_to_step(flow, end);
@@ -211,7 +222,7 @@ int cs_flow__make_room(struct cs_flow *flow)
 {
 	int err = cs_flow__arrive(flow, flow->steps[flow->head].ip);
 
-	skip_steps(flow);
+	skip_steps(flow, /*lazily=*/true);
 	flow->tail -= flow->head;
 	flow->stamped_end -= min(flow->stamped_end, flow->head);
 	memmove(flow->steps, flow->steps + flow->head, flow->tail * sizeof(*flow->steps));
@@ -296,7 +307,7 @@ int cs_flow__drain(struct cs_flow *flow, u64 *until)
 		if (!ret && flow->counts_steps)
 			ret = count_steps(flow);
 		else if (!flow->every_branch)
-			skip_steps(flow);
+			skip_steps(flow, /*lazily=*/false);
 		ret = ret ?: drain_step(flow, until);
 	}
 	if (ret <= 0)

@@ -9,6 +9,11 @@
 
 #define TRACE_BOUNDS (PERF_IP_FLAG_TRACE_BEGIN | PERF_IP_FLAG_TRACE_END)
 
+/* A number of instructions that no trace has, and that a count has room for. */
+#define NEVER ((u64)1 << 62)
+/* With samples any closer, few shortcuts fit between them. */
+#define MIN_SHORTCUT_PERIOD 200
+
 static const struct cs_edge trace_begin = {
 	.flags = PERF_IP_FLAG_BRANCH | PERF_IP_FLAG_TRACE_BEGIN,
 };
@@ -58,6 +63,7 @@ int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
 	flow->counts_steps = samples->tally.sum && !flow->with_stack && !opts->last_branch &&
 			     !has_history && !opts->range_num && !opts->initial_skip &&
 			     (flow->period == 1 ? !opts->cycles : flow->every_branch);
+	flow->timed_period = samples->tally.sum ? NEVER : min(flow->period, NEVER);
 	if (opts->calls)
 		flow->branch_filter |= PERF_IP_FLAG_CALL | TRACE_BOUNDS;
 	if (opts->returns)
@@ -79,6 +85,20 @@ void cs_flow__exit(struct cs_flow *flow)
 	thread__zput(flow->previous.thread);
 	cs_history__exit(&flow->history);
 	free(flow->chain);
+}
+
+bool cs_flow__allows_shortcuts(const struct cs_flow *flow)
+{
+	const struct itrace_synth_opts *opts = flow->opts;
+
+	if (!flow->samples->fast.skip || opts->range_num || opts->log || opts->quick ||
+	    opts->add_callchain || opts->add_last_branch ||
+	    (flow->observer && flow->observer->needs_times))
+		return false;
+	/* With no clock, the timestamps are all that puts each count before or after a record. */
+	if (flow->samples->tally.sum)
+		return flow->conversion;
+	return (!opts->branches || flow->hidden) && flow->period >= MIN_SHORTCUT_PERIOD;
 }
 
 u64 cs_flow__now(const struct cs_flow *flow)

@@ -71,6 +71,8 @@ struct cs_flow {
 	u32 branch_filter;
 	/* Between instruction samples: instructions or, if that is not 0, nanoseconds. */
 	u64 period, period_ns;
+	/* Between those whose time matters, in instructions. */
+	u64 timed_period;
 	/* With @period_ns, the first instruction from then on is sampled. */
 	u64 next_time;
 	/* The last two counts. The queue may not have got to the later one. */
@@ -98,14 +100,20 @@ int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
 		  struct cs_samples *samples, int cpu, struct perf_tsc_conversion *conversion);
 void cs_flow__exit(struct cs_flow *flow);
 
+/* Would its output be the same without the timestamps that are far from any sample? */
+bool cs_flow__allows_shortcuts(const struct cs_flow *flow);
+
 /* Run @decoder into the queue, which must have room. */
 static inline int cs_flow__decode(struct cs_flow *flow, struct cs_decoder *decoder,
 				  struct cs_event *event)
 {
 	bool may_stamp = decoder->quiet_ticks && decoder->timestamp;
-	int count = cs_decoder__run(decoder, flow->steps + flow->tail,
-				    flow->opts->log ? 1 : CS_FLOW_STEPS - flow->tail, event);
+	int count;
 
+	decoder->sample_period = flow->timed_period;
+	decoder->next_sample = flow->insns + flow->timed_period - *flow->phase % flow->timed_period;
+	count = cs_decoder__run(decoder, flow->steps + flow->tail,
+				flow->opts->log ? 1 : CS_FLOW_STEPS - flow->tail, event);
 	if (count < 0)
 		return count;
 

@@ -94,6 +94,11 @@ static inline void cs_history__add_steps(struct cs_history *history, const struc
 	struct cs_history local = *history;
 
 	for (unsigned int i = 0; i < nr; i++) {
+		__builtin_prefetch(steps[i].block);
+		__builtin_prefetch(steps[i].block + 1);
+		__builtin_prefetch((const char *)(steps[i].block + 1) + 64);
+	}
+	for (unsigned int i = 0; i < nr; i++) {
 		struct cs_step step = steps[i];
 		struct branch_flags flags = cs_history__flags(&local, runner, step.ip, ip_flags);
 		bool more;

@@ -35,10 +35,12 @@ struct cs_stream *cs_stream__new(struct cs_stage *stage, const struct cs_unit *u
 	stream->chunks_end = chunks->list.items + chunks->list.nr;
 	stream->flow.phase = &stream->phase;
 	stream->flow.observer = stage->observer;
-	stream->decoder = cs_decoder__new(&config, stage->engine, stage->world.images.code);
-	if (!stream->decoder ||
-	    cs_flow__init(&stream->flow, opts, stage->samples, unit->cpu,
-			  stage->timing == CS_TIMING_ABSOLUTE ? &stage->conversion : NULL)) {
+	if (!cs_flow__init(&stream->flow, opts, stage->samples, unit->cpu,
+			   stage->timing == CS_TIMING_ABSOLUTE ? &stage->conversion : NULL)) {
+		config.shortcuts = cs_flow__allows_shortcuts(&stream->flow);
+		stream->decoder = cs_decoder__new(&config, stage->engine, stage->world.images.code);
+	}
+	if (!stream->decoder) {
 		pr_err("CS ETM Trace: Cannot make a decoder for CPU %d.\n", unit->cpu);
 		cs_stream__delete(stream);
 		return NULL;
@@ -257,7 +259,7 @@ static bool is_minor(const struct cs_stream *stream)
 
 	return event->type == CS_EVENT_NONE ||
 	       (event->type == CS_EVENT_CYCLES && !stream->uses_cycles) ||
-	       (event->type == CS_EVENT_TIMESTAMP && event->addr);
+	       (event->type == CS_EVENT_TIMESTAMP && event->addr && !stream->flow.observer);
 }
 
 static int handle(struct cs_stream *stream)

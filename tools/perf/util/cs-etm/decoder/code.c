@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "code.h"
-#include "huge.h"
+#include "util/huge.h"
 #include <errno.h>
 #include <linux/err.h>
 #include <linux/hash.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
-#define FLAT_SPACE_SIZE (1ULL << 56)
-#define ARENA_SIZE	(256 * 1024)
+#define FLAT_SPACE_SIZE	 (1ULL << 56)
+#define FIRST_ARENA_SIZE SZ_512K
+#define ARENA_SIZE	 SZ_2M
+/* To clear the large table of runs takes longer than to decode a small trace. */
+#define FEW_RUN_BITS 12
+#define RUN_BITS     17
 /* Most blocks are short, and each read has a price. */
 #define READ_SIZE 64
 /* In place of a mode: the key of an A32 or T32 instruction, for a block that has it. */
@@ -16,16 +20,18 @@
 
 struct arena {
 	struct arena *older;
-	size_t used;
+	size_t used, size;
 	u64 bytes[];
 };
 
 /* The key is repeated here so that a search touches no block but the one that it finds. */
 struct slot {
 	u64 key;
-	u32 limit;
 	struct cs_block *block;
 };
+
+/* In a key: the block was asked for with a limit, which it holds. */
+#define KEY_LIMITED (1ULL << 63)
 
 struct cs_code {
 	struct slot *slots;
@@ -34,7 +40,7 @@ struct cs_code {
 	bool has_aarch32;
 	struct arena *arena;
 	u64 flat_end;
-	struct cs_run *runs;
+	struct cs_runs runs;
 };
 
 struct cs_code *cs_code__new(void)
@@ -46,10 +52,11 @@ struct cs_code *cs_code__new(void)
 
 	/* No key is 0, which marks a free slot. */
 	code->flat_end = CS_BLOCK_MAX_SIZE;
-	code->slot_bits = 10;
+	code->slot_bits = 12;
 	code->slots = calloc(1UL << code->slot_bits, sizeof(*code->slots));
-	code->runs = cs_zalloc_huge(sizeof(struct cs_run) << CS_RUN_BITS);
-	if (!code->slots || !code->runs) {
+	code->runs.bits = FEW_RUN_BITS;
+	code->runs.slots = calloc(1UL << FEW_RUN_BITS, sizeof(struct cs_run));
+	if (!code->slots || !code->runs.slots) {
 		cs_code__delete(code);
 		return NULL;
 	}
@@ -68,13 +75,27 @@ void cs_code__delete(struct cs_code *code)
 		free(arena);
 	}
 	free(code->slots);
-	free(code->runs);
+	free(code->runs.slots);
 	free(code);
 }
 
-struct cs_run *cs_code__runs(struct cs_code *code)
+const struct cs_runs *cs_code__runs(struct cs_code *code)
 {
-	return code->runs;
+	return &code->runs;
+}
+
+struct cs_runs *cs_code__runs_with_room(struct cs_code *code)
+{
+	if (++code->runs.nr_added == 1UL << FEW_RUN_BITS) {
+		struct cs_run *slots = zalloc_huge(sizeof(*slots) << RUN_BITS);
+
+		if (slots) {
+			free(code->runs.slots);
+			code->runs.slots = slots;
+			code->runs.bits = RUN_BITS;
+		}
+	}
+	return &code->runs;
 }
 
 int cs_code__add_image(struct cs_code *code, struct cs_image *image)
@@ -87,30 +108,36 @@ int cs_code__add_image(struct cs_code *code, struct cs_image *image)
 	return 0;
 }
 
-static struct slot *find_slot(const struct cs_code *code, u64 key, u32 limit)
+/* Code that has just run for the first time is likely to be next to more, so its slots are too. */
+static struct slot *find_slot(const struct cs_code *code, u64 key, unsigned int limit)
 {
 	size_t mask = (1UL << code->slot_bits) - 1;
-	size_t at = hash_64(key + limit, code->slot_bits);
+	size_t at = hash_64(key / cs_code__key(128, 0) + ((u64)limit << 32), code->slot_bits) +
+		    key / cs_code__key(16, 0) % 8;
 
-	while (code->slots[at].key &&
-	       (code->slots[at].key != key || code->slots[at].limit != limit))
-		at = (at + 1) & mask;
-	return &code->slots[at];
+	key |= limit ? KEY_LIMITED : 0;
+	for (;; at++) {
+		struct slot *slot = &code->slots[at & mask];
+
+		if (!slot->key || (slot->key == key && (!limit || slot->block->limit == limit)))
+			return slot;
+	}
 }
 
 static int grow_slots(struct cs_code *code)
 {
 	size_t nr_old = 1UL << code->slot_bits;
-	struct slot *old = code->slots, *slots = calloc(2 * nr_old, sizeof(*slots));
+	struct slot *old = code->slots, *slots = zalloc_huge(4 * nr_old * sizeof(*slots));
 
 	if (!slots)
 		return -ENOMEM;
 
 	code->slots = slots;
-	code->slot_bits++;
-	for (size_t i = 0; i < nr_old; i++) {
-		if (old[i].key)
-			*find_slot(code, old[i].key, old[i].limit) = old[i];
+	code->slot_bits += 2;
+	for (const struct slot *slot = old; slot < old + nr_old; slot++) {
+		if (slot->key)
+			*find_slot(code, slot->key & ~KEY_LIMITED,
+				   slot->key & KEY_LIMITED ? slot->block->limit : 0) = *slot;
 	}
 	free(old);
 	return 0;
@@ -121,12 +148,13 @@ static struct cs_block *reserve_block(struct cs_code *code)
 {
 	struct arena *arena = code->arena;
 
-	if (!arena || ARENA_SIZE - arena->used < sizeof(struct cs_block) + CS_BLOCK_MAX_SIZE) {
-		arena = malloc(sizeof(*arena) + ARENA_SIZE);
+	if (!arena || arena->size - arena->used < sizeof(struct cs_block) + CS_BLOCK_MAX_SIZE) {
+		size_t size = arena ? ARENA_SIZE : FIRST_ARENA_SIZE;
+
+		arena = malloc_huge(size);
 		if (!arena)
 			return NULL;
-		arena->older = code->arena;
-		arena->used = 0;
+		*arena = (struct arena){ .older = code->arena, .size = size - sizeof(*arena) };
 		code->arena = arena;
 	}
 	return (struct cs_block *)&arena->bytes[arena->used / sizeof(u64)];
@@ -135,13 +163,10 @@ static struct cs_block *reserve_block(struct cs_code *code)
 static void scan_block(struct cs_block *block, const struct cs_image *image, u64 offset,
 		       unsigned int mode, unsigned int limit)
 {
-	size_t most = min_t(u64, (image->size - offset), CS_BLOCK_MAX_SIZE), have = 0;
+	size_t most = min_t(u64, (image->size - offset), (limit ?: CS_BLOCK_MAX_SIZE)), have = 0;
 	enum cs_isa isa = mode & CS_MODE_ISA;
 
-	if (limit)
-		most = min_t(size_t, most, limit);
-
-	*block = (struct cs_block){ .flat_addr = image->base + offset, .isa = isa };
+	*block = (struct cs_block){ .flat_addr = image->base + offset, .limit = limit, .isa = isa };
 	for (;;) {
 		u8 *insn = block->code + block->size;
 
@@ -170,7 +195,7 @@ static int add_slot(struct cs_code *code, u64 key, u32 limit, struct cs_block *b
 
 	slot = find_slot(code, key, limit);
 	code->nr_slots += !slot->key;
-	*slot = (struct slot){ .key = key, .limit = limit, .block = block };
+	*slot = (struct slot){ .key = key | (limit ? KEY_LIMITED : 0), .block = block };
 	return 0;
 }
 
@@ -201,9 +226,11 @@ struct cs_block *cs_code__block(struct cs_code *code, const struct cs_image *ima
 				unsigned int mode, unsigned int limit)
 {
 	u64 key = cs_code__key(image->base + offset, mode);
-	const struct slot *slot = find_slot(code, key, limit);
+	const struct slot *slot;
 	struct cs_block *block;
 
+	limit = min_t(unsigned int, limit, CS_BLOCK_MAX_SIZE);
+	slot = find_slot(code, key, limit);
 	if (slot->key)
 		return slot->block;
 

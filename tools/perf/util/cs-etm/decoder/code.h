@@ -32,6 +32,8 @@ struct cs_block {
 	struct cs_insn last;
 	u16 size;
 	u16 insns;
+	/* As it was asked for. */
+	u16 limit;
 	u8 isa; /* enum cs_isa */
 	bool takes_atom;
 	u8 code[];
@@ -81,9 +83,16 @@ struct cs_run {
 	u32 branches;
 };
 
-#define CS_RUN_BITS 17
+/* A table of 2^@bits runs. It is lossy: a new run replaces the one in its slot. */
+struct cs_runs {
+	struct cs_run *slots;
+	unsigned int bits;
+	size_t nr_added;
+};
 
-/* The table of 2^CS_RUN_BITS runs. It is lossy: a new run replaces the one in its slot. */
-struct cs_run *cs_code__runs(struct cs_code *code);
+const struct cs_runs *cs_code__runs(struct cs_code *code);
+
+/* The same, before a run is added. The table may then grow, and start again. */
+struct cs_runs *cs_code__runs_with_room(struct cs_code *code);
 
 #endif /* __CS_ETM_DECODER_CODE_H */

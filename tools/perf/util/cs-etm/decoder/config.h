@@ -24,6 +24,8 @@ struct cs_config {
 
 	/* For our engine: with 1, give addresses and read no code. With 2, only those of syncs. */
 	unsigned int quick;
+	/* Our engine may pass over timestamps that no sample needs: see struct cs_decoder. */
+	bool shortcuts;
 	/* If set, our engine shows it each packet as it is followed. A @size of 0 is damage. */
 	void (*log_packet)(u64 offset, const u8 *bytes, size_t size);
 };

@@ -22,8 +22,10 @@ struct cs_step {
 	/* A bit for each block, oldest lowest and set for E, below a set bit that ends them. */
 	u32 atoms;
 	/* How many of the blocks end in a taken branch. */
-	u32 branches;
-	/* If not 0, a timestamp that came just before the step and was not made an event. */
+	u16 branches;
+	/* How many of the blocks ran before @timestamp. Only a shortcut's step has any. */
+	u16 stamped_after;
+	/* If not 0, the last timestamp up to the step's end, which was not made an event. */
 	u64 timestamp;
 };
 
@@ -53,6 +55,16 @@ static inline bool cs_step__advance(struct cs_step *step)
 	step->block = block->next[step->atoms & 1];
 	step->atoms >>= 1;
 	return true;
+}
+
+/* The instructions of @step that ran before its timestamp. */
+static inline u64 cs_step__before_stamp(struct cs_step step)
+{
+	u64 insns = 0;
+
+	for (; step.stamped_after; step.stamped_after--, cs_step__advance(&step))
+		insns += step.block->insns;
+	return insns;
 }
 
 enum cs_event_type {
@@ -175,6 +187,12 @@ struct cs_decoder {
 	 * come in a step instead. There can be one for each atom, and events are costly.
 	 */
 	u64 quiet_ticks;
+	/*
+	 * With a configuration for shortcuts, a step may have several timestamps and give only the last.
+	 * That spares a run's first timestamp, and those on either side of instruction number
+	 * @next_sample and of every @sample_period after it.
+	 */
+	u64 next_sample, sample_period;
 	/* About how many bytes of the input were left after the last run. */
 	size_t unread;
 	/* If the caller sets it: a count of threads, shared by decoders, that they may start. */

@@ -29,6 +29,8 @@ enum cs_element_type {
 	CS_ELEMENT_SYNC,
 	/* @info is an enum cs_gap. */
 	CS_ELEMENT_GAP,
+	/* Only if the configuration asks for them: see shortcut.h. */
+	CS_ELEMENT_SHORTCUT,
 	CS_ELEMENT_END,
 };
 
@@ -43,16 +45,18 @@ enum cs_element_type {
 #define CS_ATOMS_MAX	30
 #define CS_ATOMS_NONE	1U
 
-#define CS_ELEMENT_INFO_MAX BIT(27)
+#define CS_ELEMENT_INFO_MAX BIT(26)
 
 struct cs_element {
 	u64 value;
-	/* 0 in all but a flow element. */
+	/* 0 in all but a flow element and a shortcut. */
 	u32 atoms;
 	u32 type : 4;
 	/* For an exception: nothing ran between the last atom and it. */
 	u32 at_target : 1;
-	u32 info : 27;
+	/* For the decoder's own use. */
+	u32 tried : 1;
+	u32 info : 26;
 };
 
 static inline unsigned int cs_atoms__count(u32 atoms)

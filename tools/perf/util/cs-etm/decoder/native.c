@@ -221,7 +221,8 @@ static int timestamp(struct native *d, u64 value)
 {
 	const struct cs_element *next = d->reader.next;
 
-	d->resume |= d->position != KNOWN || next == d->reader.end || !cs_element__has_atoms(next);
+	d->resume |= d->position != KNOWN || next == d->reader.end ||
+		     next->type != CS_ELEMENT_FLOW || !cs_element__has_atoms(next);
 	d->decoder.timestamp = value;
 	return emit(d, CS_EVENT_TIMESTAMP, d->resume ? 0 : current_ip(d), value);
 }
@@ -284,6 +285,14 @@ static int follow(struct native *d, struct cs_element *element)
 		return follow_q(d, element);
 	case CS_ELEMENT_END:
 		return emit(d, CS_EVENT_END, 0, 0);
+	case CS_ELEMENT_SHORTCUT:
+		if (!cs_walk__prepare(d, element))
+			cs_reader__unfold(&d->reader);
+		return GO_ON;
+	case CS_ELEMENT_TIMESTAMP:
+		if (cs_walk__prepare(d, element))
+			return GO_ON;
+		fallthrough;
 	default:
 		d->reader.next++;
 		return follow_marker(d, element);
@@ -300,12 +309,13 @@ static int native__run(struct cs_decoder *decoder, struct cs_step *steps, int ro
 	d->steps_end = steps + room;
 	d->event = event;
 	d->quiet_until = decoder->timestamp + decoder->quiet_ticks;
+	d->shortcuts_end = 0;
 	event->type = CS_EVENT_NONE;
 
 	while (ret == GO_ON && d->step < d->steps_end) {
-		if (d->reader.next == d->reader.end)
-			cs_reader__refill(&d->reader);
-		if (d->position == KNOWN && !d->resume && !d->context.aarch32 && !d->config.quick)
+		if (d->reader.next == d->reader.end && cs_reader__refill(&d->reader))
+			cs_walk__prefetch(d);
+		if (can_replay(d))
 			cs_walk__replay(d);
 		if (d->reader.next < d->reader.end && d->step < d->steps_end)
 			ret = follow(d, d->reader.next);

@@ -29,6 +29,7 @@ void cs_reader__start(struct cs_reader *reader, const struct cs_config *config,
 	reader->own_batch.nr = 0;
 	reader->own_batch.unread = input->size;
 	reader->next = reader->end = reader->own_batch.elements;
+	reader->after_shortcut = NULL;
 	reader->batch_index = 0;
 	memset(reader->searches, 0, sizeof(reader->searches));
 	cs_parser__init(&reader->parser, config, input);
@@ -46,9 +47,29 @@ static void try_feeder(struct cs_reader *reader)
 	*reader->spare_threads = reader->feeder ? *reader->spare_threads - 1 : 0;
 }
 
-void cs_reader__refill(struct cs_reader *reader)
+static struct cs_element *batch_end(const struct cs_reader *reader)
+{
+	return reader->batch->elements + reader->batch->nr;
+}
+
+void cs_reader__unfold(struct cs_reader *reader)
+{
+	reader->after_shortcut = reader->next + cs_shortcut__length(reader->next->info) + 1;
+	reader->end = cs_shortcut__unfold(reader->next, reader->unfolded);
+	reader->next = reader->unfolded;
+}
+
+bool cs_reader__refill(struct cs_reader *reader)
 {
 	struct cs_batch *batch = &reader->own_batch;
+
+	if (reader->after_shortcut) {
+		reader->next = reader->after_shortcut;
+		reader->end = batch_end(reader);
+		reader->after_shortcut = NULL;
+		if (reader->next < reader->end)
+			return false;
+	}
 
 	reader->batch_index += reader->batch->nr;
 	if (!reader->feeder && reader->batch_index)
@@ -66,7 +87,8 @@ void cs_reader__refill(struct cs_reader *reader)
 	}
 	reader->batch = batch;
 	reader->next = batch->elements;
-	reader->end = batch->elements + batch->nr;
+	reader->end = batch_end(reader);
+	return true;
 }
 
 static bool is_landmark(const struct cs_element *element, enum cs_landmark landmark)
@@ -83,6 +105,18 @@ static void search_in(struct cs_search *search, enum cs_landmark landmark,
 	for (; element < end; element++, search->index++) {
 		if (element->type == CS_ELEMENT_FLOW)
 			continue;
+		if (element->type == CS_ELEMENT_SHORTCUT && landmark == CS_LANDMARK_TIMESTAMP) {
+			search->sighting = (struct cs_sighting){
+				.found = true,
+				.timestamp = cs_shortcut__timestamp(element, 0),
+			};
+			search->done = true;
+			return;
+		}
+		if (element->type == CS_ELEMENT_SHORTCUT) {
+			search->index += cs_shortcut__length(element->info);
+			element = cs_shortcut__flow(element);
+		}
 		if (element->type == CS_ELEMENT_GAP)
 			search->gap_index = search->index;
 		if (element->type == CS_ELEMENT_END || is_landmark(element, landmark)) {
@@ -125,11 +159,20 @@ int cs_reader__look_ahead(struct cs_reader *reader, enum cs_landmark landmark,
 			  struct cs_sighting *sighting)
 {
 	struct cs_search *search = &reader->searches[landmark];
-	u64 here = reader->batch_index + (reader->next - reader->batch->elements);
+	const struct cs_element *next = reader->after_shortcut ?: reader->next;
+	u64 here = reader->batch_index + (next - reader->batch->elements);
 
+	if (reader->after_shortcut) {
+		struct cs_search near = {};
+
+		search_in(&near, landmark, reader->next, reader->end);
+		*sighting = near.sighting;
+		if (near.done)
+			return 0;
+	}
 	if (!search->done || search->index < here) {
 		*search = (struct cs_search){ .index = here };
-		search_in(search, landmark, reader->next, reader->end);
+		search_in(search, landmark, next, batch_end(reader));
 		if (!search->done && search_beyond_batch(reader, search, landmark))
 			return -ENOMEM;
 	}

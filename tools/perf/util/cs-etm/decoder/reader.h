@@ -5,11 +5,12 @@
 
 #include "decoder.h"
 #include "feeder.h"
+#include "shortcut.h"
 
 struct cs_reader {
 	/* The present element and the end of its batch. The user moves @next. */
 	struct cs_element *next, *end;
-	const struct cs_batch *batch;
+	struct cs_batch *batch;
 	/* Private. */
 	struct cs_feeder *feeder;
 	unsigned int *spare_threads;
@@ -20,6 +21,9 @@ struct cs_reader {
 		u64 index, gap_index;
 		bool done;
 	} searches[CS_NR_LANDMARKS];
+	/* If @next is in @unfolded: where the batch goes on. */
+	struct cs_element *after_shortcut;
+	struct cs_element unfolded[2 * CS_SHORTCUT_PAIRS];
 	struct cs_parser parser;
 	struct cs_batch own_batch;
 };
@@ -29,8 +33,11 @@ void cs_reader__start(struct cs_reader *reader, const struct cs_config *config,
 		      const struct cs_input *input, unsigned int *spare_threads);
 void cs_reader__stop(struct cs_reader *reader);
 
-/* Get the next batch, once @next has reached @end. */
-void cs_reader__refill(struct cs_reader *reader);
+/* Get more elements, once @next has reached @end. Returns true if they are a new batch. */
+bool cs_reader__refill(struct cs_reader *reader);
+
+/* Go on with the elements that the present one, a shortcut, stands for. */
+void cs_reader__unfold(struct cs_reader *reader);
 
 /* As cs_decoder__look_ahead(), from the present element on. */
 int cs_reader__look_ahead(struct cs_reader *reader, enum cs_landmark landmark,

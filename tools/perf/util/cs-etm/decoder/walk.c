@@ -9,6 +9,9 @@
 /* The displacement of a run that ends in a taken indirect branch. */
 #define RUN_INDIRECT INT32_MIN
 
+/* So many runs stay in the CPU's cache by themselves. */
+#define CACHED_RUNS 20000
+
 int cs_walk__find_mapping(struct native *d, const struct cs_mapping **mapping)
 {
 	int err;
@@ -83,106 +86,240 @@ void cs_walk__block(struct native *d, const struct cs_block *block, bool atom)
 	step->insns = d->decoder.insns;
 }
 
-static size_t run_slot(u64 key, u32 atoms)
+static size_t run_slot(u64 key, u32 atoms, unsigned int bits)
 {
-	return hash_64(key ^ (u64)atoms << 32, CS_RUN_BITS);
+	return hash_64(key ^ (u64)atoms << 33, bits);
 }
 
-/* The block that follows @block, now that the PC is past it, if one step can hold both. */
-static struct cs_block *link_block(struct native *d, const struct cs_mapping *mapping,
+static bool pushes_return(const struct native *d, const struct cs_block *block, bool atom)
+{
+	return atom && block->last.kind == CS_INSN_CALL && cs_config__uses_return_stack(&d->config);
+}
+
+/* How far after its start @block leads with @atom, if it does not take an indirect branch. */
+static s64 displacement_of(const struct cs_block *block, bool atom)
+{
+	const struct cs_insn *last = &block->last;
+
+	return block->size +
+	       (atom && cs_insn__is_branch(last) ? last->displacement - last->size : 0);
+}
+
+static bool is_indirect(const struct cs_block *block, bool atom)
+{
+	return atom && cs_insn__is_branch(&block->last) && block->last.indirect;
+}
+
+/* The block that follows @block, if one step can hold both. */
+static struct cs_block *link_block(struct native *d, const struct cs_image *image,
 				   struct cs_block *block, bool atom)
 {
-	u64 offset = current_ip(d) - mapping->start;
+	u64 offset = block->flat_addr - image->base + displacement_of(block, atom);
 	struct cs_block *next;
 
-	if (block->next[atom] || d->position != KNOWN || offset >= mapping->size ||
-	    current_isa(d) != block->isa)
+	if (block->next[atom] || is_indirect(block, atom) || offset >= image->size ||
+	    (atom && cs_insn__is_branch(&block->last) && block->last.target_isa != block->isa))
 		return block->next[atom];
 
-	next = cs_code__block(d->code, mapping->image, offset, current_mode(d), 0);
+	next = cs_code__block(d->code, image, offset, current_mode(d), 0);
 	if (!IS_ERR(next) && next->takes_atom)
 		block->next[atom] = next;
 	return block->next[atom];
 }
 
+/* As many blocks as go in one step. */
+struct path {
+	const struct cs_block *last;
+	bool last_atom;
+	unsigned int nr, insns, branches;
+};
+
+/* Follow @atoms from @first, which takes the first of them. If they make a run, remember it. */
+static struct path find_path(struct native *d, const struct cs_image *image, struct cs_block *first,
+			     u32 atoms)
+{
+	u32 left = atoms & ~CS_ATOMS_TARGET;
+	struct cs_block *block = first;
+	struct path path = {};
+
+	do {
+		path.last = block;
+		path.last_atom = left & 1;
+		path.nr++;
+		path.insns += block->insns;
+		path.branches += path.last_atom && cs_insn__is_branch(&block->last);
+		left >>= 1;
+		if (pushes_return(d, block, path.last_atom))
+			return path;
+		block = left != CS_ATOMS_NONE ? link_block(d, image, block, path.last_atom) : NULL;
+	} while (block && !contradicts(block, left & 1));
+
+	if (left == CS_ATOMS_NONE && first->isa == CS_ISA_A64 &&
+	    !(path.last_atom && path.last->last.kind == CS_INSN_ERET) &&
+	    (!is_indirect(path.last, path.last_atom) || (atoms & CS_ATOMS_TARGET))) {
+		u64 key = cs_code__key(first->flat_addr, 0) + d->run_mode;
+		s64 displacement = path.last->flat_addr - first->flat_addr +
+				   displacement_of(path.last, path.last_atom);
+		struct cs_runs *runs = cs_code__runs_with_room(d->code);
+
+		runs->slots[run_slot(key, atoms, runs->bits)] = (struct cs_run){
+			.key = key,
+			.block = first,
+			.atoms = atoms,
+			.insns = path.insns,
+			.displacement = is_indirect(path.last, path.last_atom) ? RUN_INDIRECT :
+										 displacement,
+			.branches = path.branches,
+		};
+	}
+	return path;
+}
+
 int cs_walk__atoms(struct native *d, struct cs_element *element)
 {
-	u32 atoms = element->atoms & ~CS_ATOMS_TARGET, left = atoms;
-	bool has_target = element->atoms & CS_ATOMS_TARGET;
-	unsigned int newest_return = d->newest_return, used = 0;
-	u64 start = current_ip(d), insns = d->decoder.insns;
+	u32 atoms = element->atoms & ~CS_ATOMS_TARGET;
 	const struct cs_mapping *mapping;
-	struct cs_block *first, *block;
-	struct cs_step *step;
+	struct cs_block *first;
+	struct path path;
 	int ret;
 
 	ret = cs_walk__find_block(d, 0, &mapping, &first);
 	if (ret != GO_ON)
 		return ret;
-	if (contradicts(first, left & 1))
-		return gap(d, CS_GAP_MISMATCH, start + first->size - first->last.size);
+	if (contradicts(first, atoms & 1))
+		return gap(d, CS_GAP_MISMATCH, current_ip(d) + first->size - first->last.size);
 	if (!first->takes_atom) {
 		cs_walk__block(d, first, false);
 		return GO_ON;
 	}
 
-	step = d->step++;
-	*step = (struct cs_step){ .block = first, .ip = start };
-	block = first;
-	do {
-		bool atom = left & 1;
-
-		step->branches += atom && cs_insn__is_branch(&block->last);
-		pass_block(d, block, atom);
-		left >>= 1;
-		used++;
-		block = left != CS_ATOMS_NONE ? link_block(d, mapping, block, atom) : NULL;
-	} while (block && !contradicts(block, left & 1));
-	step->atoms = (atoms & (BIT(used) - 1)) | BIT(used);
-	step->insns = d->decoder.insns;
-
-	if (left == CS_ATOMS_NONE && !d->resume && d->newest_return == newest_return &&
-	    (d->position == KNOWN || has_target) && first->isa == CS_ISA_A64) {
-		u64 key = cs_code__key(start + mapping->bias, 0) + d->run_mode;
-
-		d->runs[run_slot(key, element->atoms)] = (struct cs_run){
-			.key = key,
-			.block = first,
-			.atoms = element->atoms,
-			.insns = step->insns - insns,
-			.displacement = d->position == KNOWN ? (s32)(d->pc - start) : RUN_INDIRECT,
-			.branches = step->branches,
-		};
-	}
-	element->atoms = left | (element->atoms & CS_ATOMS_TARGET);
+	path = find_path(d, mapping->image, first, element->atoms);
+	*d->step++ = (struct cs_step){
+		.block = first,
+		.ip = current_ip(d),
+		.insns = d->decoder.insns + path.insns,
+		.atoms = (atoms & (BIT(path.nr) - 1)) | BIT(path.nr),
+		.branches = path.branches,
+	};
+	d->pc += path.last->flat_addr - first->flat_addr;
+	d->decoder.insns += path.insns - path.last->insns;
+	pass_block(d, path.last, path.last_atom);
+	element->atoms = atoms >> path.nr | (element->atoms & CS_ATOMS_TARGET);
 	return GO_ON;
+}
+
+/* May @timestamp, which follows @newest, come in a step? */
+static bool is_quiet(const struct native *d, u64 timestamp, u64 newest)
+{
+	return newest && timestamp >= newest && timestamp < d->quiet_until;
+}
+
+static u32 shortcut_atoms(const struct cs_element *shortcut)
+{
+	return shortcut->atoms | (cs_shortcut__flow(shortcut)->atoms & CS_ATOMS_TARGET);
+}
+
+bool cs_walk__prepare(struct native *d, struct cs_element *element)
+{
+	const struct cs_mapping *mapping;
+	struct cs_block *first;
+	u32 atoms;
+
+	if (element->tried || !can_replay(d) || !is_quiet(d, element->value, d->decoder.timestamp))
+		return false;
+
+	if (element->type == CS_ELEMENT_SHORTCUT)
+		atoms = d->decoder.insns < d->shortcuts_end ? shortcut_atoms(element) : 0;
+	else
+		atoms = element + 1 < d->reader.end && element[1].type == CS_ELEMENT_FLOW ?
+				element[1].atoms :
+				0;
+	mapping = cs_space__find(d->decoder.space, d->pc);
+	if (!mapping || (atoms & ~CS_ATOMS_TARGET) <= CS_ATOMS_NONE)
+		return false;
+
+	first = cs_code__block(d->code, mapping->image, d->pc - mapping->start, current_mode(d), 0);
+	if (IS_ERR(first) || !first->takes_atom || contradicts(first, atoms & 1))
+		return false;
+
+	find_path(d, mapping->image, first, atoms);
+	element->tried = true;
+	return true;
+}
+
+void cs_walk__prefetch(const struct native *d)
+{
+	const struct cs_element *element = d->reader.next, *end = d->reader.end;
+	const struct cs_run *runs = d->runs->slots;
+	const unsigned int bits = d->runs->bits;
+	const struct cs_mapping *const *recent;
+	size_t known = 0;
+	u64 pc = 0;
+
+	if (!d->decoder.space || d->runs->nr_added < CACHED_RUNS)
+		return;
+
+	recent = d->decoder.space->recent;
+	for (const struct cs_element *line = element; d->config.shortcuts && line < end; line += 4)
+		__builtin_prefetch(line);
+
+	for (; element < end; element++) {
+		u64 key = cs_code__key(pc + recent[cs_space__slot(pc)]->bias, 0) + d->run_mode;
+
+		if (element->type == CS_ELEMENT_TIMESTAMP)
+			continue;
+
+		__builtin_prefetch(&runs[run_slot(key, element->atoms, bits) & known], 0, 2);
+		if (element->type == CS_ELEMENT_SHORTCUT)
+			element = cs_shortcut__flow(element);
+		pc = element->value;
+		known = element->atoms & CS_ATOMS_TARGET ? SIZE_MAX : 0;
+	}
+}
+
+/* A timestamp has come as it is, after @insns instructions. Shortcuts can go up to the next sample. */
+static void pass_samples(struct native *d, u64 insns)
+{
+	u64 next = d->decoder.next_sample, period = d->decoder.sample_period;
+
+	d->shortcuts_end = insns < next ? next : insns + period - (insns - next) % period;
 }
 
 void cs_walk__replay(struct native *d)
 {
 	const struct cs_mapping *const *recent = d->decoder.space->recent;
-	const struct cs_run *runs = d->runs;
+	const struct cs_run *runs = d->runs->slots;
+	const unsigned int bits = d->runs->bits;
 	struct cs_element *element = d->reader.next;
-	const struct cs_element *end = element +
-				       min(d->reader.end - element, d->steps_end - d->step);
+	const struct cs_element *end = d->reader.end;
+	const struct cs_step *steps_end = d->steps_end;
 	struct cs_step *restrict step = d->step;
 	u64 pc = d->pc, insns = d->decoder.insns, start = 0, size = 0, key_bias = 0;
 	u64 newest = d->decoder.timestamp;
 
-	while (element < end) {
+	while (element < end && step < steps_end) {
 		const struct cs_element *flow = element;
-		const struct cs_run *run;
 		u64 key, next, timestamp = 0;
-		u32 atoms;
+		u32 atoms = element->atoms, stamped_after = 0;
+		const struct cs_run *run;
 
 		/* No run has the atoms of an element that has none. */
-		if (element->type == CS_ELEMENT_TIMESTAMP) {
+		if (element->type == CS_ELEMENT_SHORTCUT) {
 			timestamp = element->value;
-			if (unlikely(timestamp < newest || timestamp >= d->quiet_until || !newest ||
-				     ++flow == end))
+			if (unlikely(!atoms || !is_quiet(d, timestamp, newest)))
 				break;
+			flow = cs_shortcut__flow(element);
+			stamped_after = cs_atoms__count(atoms) - cs_atoms__count(flow->atoms);
+			atoms = shortcut_atoms(element);
+		} else if (element->type == CS_ELEMENT_TIMESTAMP) {
+			timestamp = element->value;
+			if (unlikely(!is_quiet(d, timestamp, newest) || ++flow == end ||
+				     flow->type != CS_ELEMENT_FLOW))
+				break;
+			atoms = flow->atoms;
+			if (unlikely(insns >= d->shortcuts_end))
+				pass_samples(d, insns);
 		}
-		atoms = flow->atoms;
 
 		if (unlikely(pc - start >= size)) {
 			const struct cs_mapping *mapping = recent[cs_space__slot(pc)];
@@ -195,8 +332,11 @@ void cs_walk__replay(struct native *d)
 		}
 
 		key = cs_code__key(pc, 0) + key_bias;
-		run = &runs[run_slot(key, atoms)];
+		run = &runs[run_slot(key, atoms, bits)];
 		if (unlikely(run->key != key || run->atoms != atoms))
+			break;
+		if (element->type == CS_ELEMENT_SHORTCUT &&
+		    unlikely(insns + run->insns >= d->shortcuts_end))
 			break;
 
 		/*
@@ -218,6 +358,7 @@ void cs_walk__replay(struct native *d)
 			.insns = insns,
 			.atoms = atoms & ~CS_ATOMS_TARGET,
 			.branches = run->branches,
+			.stamped_after = stamped_after,
 			.timestamp = timestamp,
 		};
 		pc = next;

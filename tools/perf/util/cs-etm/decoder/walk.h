@@ -26,7 +26,7 @@ struct native {
 	struct cs_decoder decoder;
 	struct cs_config config;
 	struct cs_code *code;
-	struct cs_run *runs;
+	const struct cs_runs *runs;
 	/* What tells this decoder's runs, which are all A64, from those of others. */
 	u64 run_mode;
 	enum position position;
@@ -41,6 +41,8 @@ struct native {
 	struct cs_step *steps, *step, *steps_end;
 	struct cs_event *event;
 	u64 quiet_until;
+	/* A shortcut has to end before the instruction with this number. */
+	u64 shortcuts_end;
 	struct cs_reader reader;
 };
 
@@ -133,6 +135,20 @@ void cs_walk__block(struct native *d, const struct cs_block *block, bool atom);
 
 /* Make a step of as many of the element's atoms as will go in one, and remember it as a run. */
 int cs_walk__atoms(struct native *d, struct cs_element *element);
+
+/*
+ * For a timestamp or a shortcut: make the run that cs_walk__replay() needs in order to take it. Returns
+ * false if that is of no use, or has been tried.
+ */
+bool cs_walk__prepare(struct native *d, struct cs_element *element);
+
+/* Start to load the runs of a new batch, where its addresses tell which they are. */
+void cs_walk__prefetch(const struct native *d);
+
+static inline bool can_replay(const struct native *d)
+{
+	return d->position == KNOWN && !d->resume && !d->context.aarch32 && !d->config.quick;
+}
 
 /* The inner loop: take elements for as long as each is a run that has been seen before. */
 void cs_walk__replay(struct native *d);

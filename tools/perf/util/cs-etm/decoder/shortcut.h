@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * By default, a trace unit puts a timestamp before nearly every atom, and few of those are ever needed.
+ * So a stretch of such pairs is one CS_ELEMENT_SHORTCUT, with @info pairs folded into the space after
+ * it. Then comes a flow element, which starts with the last pair's atoms.
+ *
+ * The shortcut's @value is its last timestamp. Its @atoms are all up to the end of the flow element, or
+ * 0 if they are too many.
+ */
+#ifndef __CS_ETM_DECODER_SHORTCUT_H
+#define __CS_ETM_DECODER_SHORTCUT_H
+
+#include "element.h"
+#include <stddef.h>
+
+#define CS_SHORTCUT_PAIRS 24
+
+/* The header of an atom packet, above the low 21 bits of a timestamp at 7 to a byte. */
+typedef u32 __attribute__((may_alias)) cs_folded_pair;
+
+#define CS_FOLDED_TIME_BITS 0x7f7f7f
+
+static inline u32 cs_shortcut__fold_time(u64 timestamp)
+{
+	return (timestamp & 0x7f) | (timestamp << 1 & 0x7f00) | (timestamp << 2 & 0x7f0000);
+}
+
+/* @near is a timestamp with the same upper bits. */
+static inline u64 cs_shortcut__unfold_time(u32 pair, u64 near)
+{
+	return (near & ~0x1fffffULL) | (pair & 0x7f) | (pair >> 1 & 0x3f80) |
+	       (pair >> 2 & 0x1fc000);
+}
+
+/* How far a shortcut's flow element is from it. */
+static inline size_t cs_shortcut__length(size_t nr_pairs)
+{
+	const size_t per_element = sizeof(struct cs_element) / sizeof(cs_folded_pair);
+
+	return 1 + (nr_pairs + per_element - 1) / per_element;
+}
+
+static inline const struct cs_element *cs_shortcut__flow(const struct cs_element *shortcut)
+{
+	return shortcut + cs_shortcut__length(shortcut->info);
+}
+
+static inline u64 cs_shortcut__timestamp(const struct cs_element *shortcut, size_t index)
+{
+	return cs_shortcut__unfold_time(((const cs_folded_pair *)(shortcut + 1))[index],
+					shortcut->value);
+}
+
+/* Write the two elements that each pair stands for, the flow element among them. Returns their end. */
+struct cs_element *cs_shortcut__unfold(const struct cs_element *shortcut, struct cs_element *out);
+
+#endif /* __CS_ETM_DECODER_SHORTCUT_H */
