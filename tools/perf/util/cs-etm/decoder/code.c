@@ -41,6 +41,7 @@ struct cs_code {
 	struct arena *arena;
 	u64 flat_end;
 	struct cs_runs runs;
+	size_t nr_added_runs;
 };
 
 struct cs_code *cs_code__new(void)
@@ -86,7 +87,7 @@ const struct cs_runs *cs_code__runs(struct cs_code *code)
 
 struct cs_runs *cs_code__runs_with_room(struct cs_code *code)
 {
-	if (++code->runs.nr_added == 1UL << FEW_RUN_BITS) {
+	if (++code->nr_added_runs == 1UL << FEW_RUN_BITS) {
 		struct cs_run *slots = zalloc_huge(sizeof(*slots) << RUN_BITS);
 
 		if (slots) {

@@ -87,7 +87,6 @@ struct cs_run {
 struct cs_runs {
 	struct cs_run *slots;
 	unsigned int bits;
-	size_t nr_added;
 };
 
 const struct cs_runs *cs_code__runs(struct cs_code *code);

@@ -313,8 +313,8 @@ static int native__run(struct cs_decoder *decoder, struct cs_step *steps, int ro
 	event->type = CS_EVENT_NONE;
 
 	while (ret == GO_ON && d->step < d->steps_end) {
-		if (d->reader.next == d->reader.end && cs_reader__refill(&d->reader))
-			cs_walk__prefetch(d);
+		if (d->reader.next == d->reader.end)
+			cs_reader__refill(&d->reader);
 		if (can_replay(d))
 			cs_walk__replay(d);
 		if (d->reader.next < d->reader.end && d->step < d->steps_end)

@@ -59,7 +59,7 @@ void cs_reader__unfold(struct cs_reader *reader)
 	reader->next = reader->unfolded;
 }
 
-bool cs_reader__refill(struct cs_reader *reader)
+void cs_reader__refill(struct cs_reader *reader)
 {
 	struct cs_batch *batch = &reader->own_batch;
 
@@ -68,7 +68,7 @@ bool cs_reader__refill(struct cs_reader *reader)
 		reader->end = batch_end(reader);
 		reader->after_shortcut = NULL;
 		if (reader->next < reader->end)
-			return false;
+			return;
 	}
 
 	reader->batch_index += reader->batch->nr;
@@ -88,7 +88,6 @@ bool cs_reader__refill(struct cs_reader *reader)
 	reader->batch = batch;
 	reader->next = batch->elements;
 	reader->end = batch_end(reader);
-	return true;
 }
 
 static bool is_landmark(const struct cs_element *element, enum cs_landmark landmark)

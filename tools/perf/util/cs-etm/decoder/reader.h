@@ -33,8 +33,8 @@ void cs_reader__start(struct cs_reader *reader, const struct cs_config *config,
 		      const struct cs_input *input, unsigned int *spare_threads);
 void cs_reader__stop(struct cs_reader *reader);
 
-/* Get more elements, once @next has reached @end. Returns true if they are a new batch. */
-bool cs_reader__refill(struct cs_reader *reader);
+/* Get more elements, once @next has reached @end. */
+void cs_reader__refill(struct cs_reader *reader);
 
 /* Go on with the elements that the present one, a shortcut, stands for. */
 void cs_reader__unfold(struct cs_reader *reader);

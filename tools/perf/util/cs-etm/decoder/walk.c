@@ -9,9 +9,6 @@
 /* The displacement of a run that ends in a taken indirect branch. */
 #define RUN_INDIRECT INT32_MIN
 
-/* So many runs stay in the CPU's cache by themselves. */
-#define CACHED_RUNS 20000
-
 int cs_walk__find_mapping(struct native *d, const struct cs_mapping **mapping)
 {
 	int err;
@@ -88,7 +85,7 @@ void cs_walk__block(struct native *d, const struct cs_block *block, bool atom)
 
 static size_t run_slot(u64 key, u32 atoms, unsigned int bits)
 {
-	return hash_64(key ^ (u64)atoms << 33, bits);
+	return hash_64(key ^ (u64)atoms << 32, bits);
 }
 
 static bool pushes_return(const struct native *d, const struct cs_block *block, bool atom)
@@ -245,36 +242,6 @@ bool cs_walk__prepare(struct native *d, struct cs_element *element)
 	find_path(d, mapping->image, first, atoms);
 	element->tried = true;
 	return true;
-}
-
-void cs_walk__prefetch(const struct native *d)
-{
-	const struct cs_element *element = d->reader.next, *end = d->reader.end;
-	const struct cs_run *runs = d->runs->slots;
-	const unsigned int bits = d->runs->bits;
-	const struct cs_mapping *const *recent;
-	size_t known = 0;
-	u64 pc = 0;
-
-	if (!d->decoder.space || d->runs->nr_added < CACHED_RUNS)
-		return;
-
-	recent = d->decoder.space->recent;
-	for (const struct cs_element *line = element; d->config.shortcuts && line < end; line += 4)
-		__builtin_prefetch(line);
-
-	for (; element < end; element++) {
-		u64 key = cs_code__key(pc + recent[cs_space__slot(pc)]->bias, 0) + d->run_mode;
-
-		if (element->type == CS_ELEMENT_TIMESTAMP)
-			continue;
-
-		__builtin_prefetch(&runs[run_slot(key, element->atoms, bits) & known], 0, 2);
-		if (element->type == CS_ELEMENT_SHORTCUT)
-			element = cs_shortcut__flow(element);
-		pc = element->value;
-		known = element->atoms & CS_ATOMS_TARGET ? SIZE_MAX : 0;
-	}
 }
 
 /* A timestamp has come as it is, after @insns instructions. Shortcuts can go up to the next sample. */

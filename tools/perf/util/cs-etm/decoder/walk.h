@@ -142,9 +142,6 @@ int cs_walk__atoms(struct native *d, struct cs_element *element);
  */
 bool cs_walk__prepare(struct native *d, struct cs_element *element);
 
-/* Start to load the runs of a new batch, where its addresses tell which they are. */
-void cs_walk__prefetch(const struct native *d);
-
 static inline bool can_replay(const struct native *d)
 {
 	return d->position == KNOWN && !d->resume && !d->context.aarch32 && !d->config.quick;
