@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What a step adds to the counts depends only on its blocks and on how it was entered. So a small
- * table counts steps, and a step is taken apart only when it has to leave that. Until the end,
+ * What a step adds to the counts depends only on its blocks and on how it was entered. So a table
+ * counts steps, and a step is taken apart only when it has to leave that. Until the end,
  * addresses are the decoder's flat ones.
  */
 #include "counts.h"
@@ -18,14 +18,23 @@
 #define BY_RETURN   2
 #define ENTRY_SHIFT 2
 
-#define SLOT_BITS 17
-#define AHEAD	  8
+#define MIN_SLOT_BITS 11
+#define MAX_SLOT_BITS 17
+#define WAYS	      4
+#define AHEAD	      8
 
 /* What is kept in a flow's notes. */
 enum {
 	NEXT_ENTRY,
 	LAST_BLOCK,
 	LAST_ATOMS
+};
+
+/* What is kept in a block's counts, as it is at hand there. */
+enum {
+	TIMES_RUN,
+	/* To the next block of the same step. */
+	TIMES_TAKEN
 };
 
 struct step_slot {
@@ -37,8 +46,12 @@ struct step_slot {
 struct counts {
 	struct cs_observer observer;
 	struct step_slot *slots;
+	unsigned int slot_bits;
+	size_t nr_fills;
 	/* A range's start is as an entry. */
-	struct pair_table ranges, branches, blocks;
+	struct pair_table ranges, branches;
+	/* Those that have counts. */
+	CS_ARRAY(const struct cs_block *) blocks;
 	bool with_blocks;
 	struct binaries *binaries;
 };
@@ -54,62 +67,115 @@ static u64 last_insn(const struct cs_block *block)
 	return block->flat_addr + block->size - block->last.size;
 }
 
-/* Count a step that has run @times, which may be none. Returns how it enters the next. */
-static __always_inline u64 follow(struct counts *counts, const struct cs_block *block, u32 atoms,
-				  u64 entry, u64 times)
+/* How the code after @block is entered, if that ends in a taken branch. */
+static u64 entry_by_branch(const struct cs_block *block)
 {
-	for (; atoms > 1; block = block->next[atoms & 1], atoms >>= 1) {
-		u8 kind = block->last.kind;
+	if (block->last.kind == CS_INSN_ERET)
+		return 0;
+	return last_insn(block) << ENTRY_SHIFT | BY_BRANCH |
+	       (block->last.kind == CS_INSN_RETURN ? BY_RETURN : 0);
+}
 
-		if (entry & BY_BRANCH)
-			add(counts, &counts->branches, entry >> ENTRY_SHIFT, block->flat_addr,
-			    times);
+/* Count a step that has run @times, which may be none. Returns how it enters the next. */
+static __always_inline u64 follow(struct counts *counts, const struct step_slot *slot, u64 times)
+{
+	struct cs_block *block = (struct cs_block *)slot->block;
+	u64 entry = slot->entry;
+
+	if (entry & BY_BRANCH)
+		add(counts, &counts->branches, entry >> ENTRY_SHIFT, block->flat_addr, times);
+
+	for (u32 atoms = slot->atoms; atoms > 1; block = block->next[atoms & 1], atoms >>= 1) {
 		if (!entry || (entry & BY_BRANCH))
 			entry = block->flat_addr << ENTRY_SHIFT | (entry & BY_RETURN);
-		if (counts->with_blocks)
-			add(counts, &counts->blocks, block->flat_addr, block->size, times);
+		if (times && !block->counts[TIMES_RUN] && cs_array__add(&counts->blocks, block))
+			counts->observer.error = -ENOMEM;
+		if (times)
+			block->counts[TIMES_RUN] += times;
 		if (!(atoms & 1) || !cs_insn__is_branch(&block->last))
 			continue;
 
 		add(counts, &counts->ranges, entry, last_insn(block), times);
-		entry = last_insn(block) << ENTRY_SHIFT | BY_BRANCH;
-		if (kind == CS_INSN_RETURN)
-			entry |= BY_RETURN;
-		else if (kind == CS_INSN_ERET)
-			entry = 0;
+		if (times && atoms >= 4)
+			block->counts[TIMES_TAKEN] += times;
+		entry = entry_by_branch(block);
 	}
 	return entry;
 }
 
-static void empty_slot(struct counts *counts, const struct step_slot *slot)
+static noinline void empty_slot(struct counts *counts, struct step_slot *slot)
 {
-	if (slot->count)
-		follow(counts, slot->block, slot->atoms, slot->entry, slot->count);
+	follow(counts, slot, slot->count);
+	slot->count = 0;
 }
 
-static noinline void refill_slot(struct counts *counts, struct step_slot *slot,
-				 const struct cs_step *step, u64 entry)
+static void empty_slots(struct counts *counts)
 {
-	empty_slot(counts, slot);
-	*slot = (struct step_slot){
-		.block = step->block,
-		.atoms = step->atoms,
-		.entry = entry,
-		.exit = follow(counts, step->block, step->atoms, entry, /*times=*/0),
-	};
+	const struct step_slot *end = counts->slots + (1UL << counts->slot_bits);
+
+	for (struct step_slot *slot = counts->slots; slot < end; slot++) {
+		if (slot + AHEAD < end)
+			__builtin_prefetch(slot[AHEAD].block);
+		if (slot->count)
+			empty_slot(counts, slot);
+	}
+}
+
+/* Only what fits in a cache is quick, so the table grows with the code that runs. */
+static void grow_slots(struct counts *counts)
+{
+	struct step_slot *larger = zalloc_huge(sizeof(*larger) << (counts->slot_bits + 2));
+
+	counts->nr_fills = 0;
+	if (!larger)
+		return;
+
+	empty_slots(counts);
+	free(counts->slots);
+	counts->slots = larger;
+	counts->slot_bits += 2;
 }
 
 /*
  * The step before stands for the entry, which it nearly always decides. The entry itself is known only
  * once that step's slot has come from memory, so each look-up would have to wait for the last.
  */
-static struct step_slot *slot_of(struct step_slot *slots, const struct cs_step *before,
-				 const struct cs_step *step)
+static size_t first_slot(const struct cs_step *before, const struct cs_step *step,
+			 unsigned int bits)
 {
 	u64 key = ((uintptr_t)before->block ^ (u64)before->atoms << 32) * GOLDEN_RATIO_32 ^
 		  (uintptr_t)step->block ^ (u64)step->atoms << 32;
 
-	return &slots[hash_64(key, SLOT_BITS)];
+	return hash_64(key, bits);
+}
+
+static bool is_slot_for(const struct step_slot *slot, const struct cs_step *step, u64 entry)
+{
+	return slot->block == step->block && slot->atoms == step->atoms && slot->entry == entry &&
+	       slot->count != UINT32_MAX;
+}
+
+/* Among a few slots from @first on. A new step takes the place of the one that has run least. */
+static noinline struct step_slot *findnew_slot(struct counts *counts, size_t first,
+					       const struct cs_step *step, u64 entry)
+{
+	struct step_slot *least = &counts->slots[first];
+
+	for (size_t at = first + 1; least->count && at < first + WAYS; at++) {
+		struct step_slot *slot = &counts->slots[at & ((1UL << counts->slot_bits) - 1)];
+
+		if (is_slot_for(slot, step, entry))
+			return slot;
+		if (slot->count < least->count)
+			least = slot;
+	}
+
+	if (least->count)
+		empty_slot(counts, least);
+	*least = (struct step_slot){ .block = step->block, .atoms = step->atoms, .entry = entry };
+	least->exit = follow(counts, least, /*times=*/0);
+	counts->nr_fills++;
+	return least;
 }
 
 static struct cs_step last_step(const struct cs_flow *flow)
@@ -122,18 +188,25 @@ static void ran(struct cs_observer *observer, struct cs_flow *flow, const struct
 		unsigned int nr)
 {
 	struct counts *counts = container_of(observer, struct counts, observer);
-	struct step_slot *slots = counts->slots;
 	const struct cs_step last = last_step(flow), *before = &last;
 	u64 entry = flow->notes[NEXT_ENTRY];
+	struct step_slot *slots;
+	unsigned int bits;
+
+	if (counts->slot_bits < MAX_SLOT_BITS && counts->nr_fills >= 1UL << (counts->slot_bits - 1))
+		grow_slots(counts);
+	slots = counts->slots;
+	bits = counts->slot_bits;
 
 	for (const struct cs_step *step = steps; step < steps + nr; before = step++) {
-		struct step_slot *slot = slot_of(slots, before, step);
+		size_t at = first_slot(before, step, bits);
+		struct step_slot *slot = &slots[at];
 
 		if (step + AHEAD < steps + nr)
-			__builtin_prefetch(slot_of(slots, step + AHEAD - 1, step + AHEAD));
-		if (unlikely(slot->block != step->block || slot->atoms != step->atoms ||
-			     slot->entry != entry || slot->count == UINT32_MAX))
-			refill_slot(counts, slot, step, entry);
+			__builtin_prefetch(
+				&slots[first_slot(step + AHEAD - 1, step + AHEAD, bits)]);
+		if (unlikely(!is_slot_for(slot, step, entry)))
+			slot = findnew_slot(counts, at, step, entry);
 		slot->count++;
 		entry = slot->exit;
 	}
@@ -236,11 +309,15 @@ static void deal_branch(struct dealer *dealer, const struct pair *branch)
 	give(dealer, to.binary, BINARY_BRANCHES, BINARY_OUTSIDE, to.addr, branch->count);
 }
 
-static void deal_block(struct dealer *dealer, const struct pair *block)
+static void deal_block(struct dealer *dealer, const struct cs_block *block, bool with_blocks)
 {
-	struct place start = place_of(dealer, block->first);
+	struct place start = with_blocks ? place_of(dealer, block->flat_addr) : (struct place){};
 
-	give(dealer, start.binary, BINARY_BLOCKS, start.addr, block->second, block->count);
+	give(dealer, start.binary, BINARY_BLOCKS, start.addr, block->size,
+	     block->counts[TIMES_RUN]);
+	if (block->counts[TIMES_TAKEN])
+		deal_branch(dealer, &(struct pair){ last_insn(block), block->next[1]->flat_addr,
+						    block->counts[TIMES_TAKEN] });
 }
 
 static void deal_all(struct dealer *dealer, const struct pair_table *table,
@@ -261,16 +338,15 @@ static void end(struct cs_observer *observer, const struct cs_stage *stage)
 		.views = calloc(images->list.nr + 1, sizeof(*dealer.views)),
 	};
 
-	for (size_t i = 0; i < 1 << SLOT_BITS; i++)
-		empty_slot(counts, &counts->slots[i]);
-
+	empty_slots(counts);
 	dealer.err = dealer.views ? observer->error : -ENOMEM;
 	for (size_t i = 0; !dealer.err && i < images->list.nr; i++)
 		dealer.err = binaries__view(counts->binaries, images->list.items[i],
 					    &dealer.views[i]);
 	deal_all(&dealer, &counts->ranges, deal_range);
 	deal_all(&dealer, &counts->branches, deal_branch);
-	deal_all(&dealer, &counts->blocks, deal_block);
+	for (size_t i = 0; !dealer.err && i < counts->blocks.nr; i++)
+		deal_block(&dealer, counts->blocks.items[i], counts->with_blocks);
 	free(dealer.views);
 	observer->error = dealer.err;
 }
@@ -280,7 +356,8 @@ int counts__gather(const struct input *input, const char *path, bool with_blocks
 {
 	struct counts counts = {
 		.observer = { .ran = ran, .stopped = stopped, .end = end },
-		.slots = zalloc_huge(sizeof(struct step_slot) << SLOT_BITS),
+		.slots = calloc(1UL << MIN_SLOT_BITS, sizeof(struct step_slot)),
+		.slot_bits = MIN_SLOT_BITS,
 		.with_blocks = with_blocks,
 		.binaries = binaries,
 	};
@@ -289,6 +366,6 @@ int counts__gather(const struct input *input, const char *path, bool with_blocks
 	free(counts.slots);
 	free(counts.ranges.slots);
 	free(counts.branches.slots);
-	free(counts.blocks.slots);
+	free(counts.blocks.items);
 	return err ?: binaries__sort(binaries);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "code.h"
+#include "runs.h"
 #include "util/huge.h"
 #include <errno.h>
 #include <linux/err.h>
@@ -10,9 +11,6 @@
 #define FLAT_SPACE_SIZE	 (1ULL << 56)
 #define FIRST_ARENA_SIZE SZ_512K
 #define ARENA_SIZE	 SZ_2M
-/* To clear the large table of runs takes longer than to decode a small trace. */
-#define FEW_RUN_BITS 12
-#define RUN_BITS     17
 /* Most blocks are short, and each read has a price. */
 #define READ_SIZE 64
 /* In place of a mode: the key of an A32 or T32 instruction, for a block that has it. */
@@ -41,7 +39,6 @@ struct cs_code {
 	struct arena *arena;
 	u64 flat_end;
 	struct cs_runs runs;
-	size_t nr_added_runs;
 };
 
 struct cs_code *cs_code__new(void)
@@ -55,9 +52,7 @@ struct cs_code *cs_code__new(void)
 	code->flat_end = CS_BLOCK_MAX_SIZE;
 	code->slot_bits = 12;
 	code->slots = calloc(1UL << code->slot_bits, sizeof(*code->slots));
-	code->runs.bits = FEW_RUN_BITS;
-	code->runs.slots = calloc(1UL << FEW_RUN_BITS, sizeof(struct cs_run));
-	if (!code->slots || !code->runs.slots) {
+	if (!code->slots || cs_runs__init(&code->runs)) {
 		cs_code__delete(code);
 		return NULL;
 	}
@@ -76,26 +71,12 @@ void cs_code__delete(struct cs_code *code)
 		free(arena);
 	}
 	free(code->slots);
-	free(code->runs.slots);
+	cs_runs__exit(&code->runs);
 	free(code);
 }
 
-const struct cs_runs *cs_code__runs(struct cs_code *code)
+struct cs_runs *cs_code__runs(struct cs_code *code)
 {
-	return &code->runs;
-}
-
-struct cs_runs *cs_code__runs_with_room(struct cs_code *code)
-{
-	if (++code->nr_added_runs == 1UL << FEW_RUN_BITS) {
-		struct cs_run *slots = zalloc_huge(sizeof(*slots) << RUN_BITS);
-
-		if (slots) {
-			free(code->runs.slots);
-			code->runs.slots = slots;
-			code->runs.bits = RUN_BITS;
-		}
-	}
 	return &code->runs;
 }
 

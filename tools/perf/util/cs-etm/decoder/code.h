@@ -28,7 +28,10 @@ struct cs_block {
 	/* Where it is in the flat space: its image's base, and its offset in that. */
 	u64 flat_addr;
 	/* For the decoder's user. */
-	void *note;
+	union {
+		void *note;
+		u64 counts[2];
+	};
 	struct cs_insn last;
 	u16 size;
 	u16 insns;
@@ -72,26 +75,6 @@ bool cs_code__has_aarch32(const struct cs_code *code);
 /* That of the newest A32 or T32 block with an instruction at @offset, and otherwise A64. */
 enum cs_isa cs_code__isa_at(const struct cs_code *code, const struct cs_image *image, u64 offset);
 
-/* What came of following some atoms from a block, to spare following them again. */
-struct cs_run {
-	u64 key;
-	struct cs_block *block;
-	u32 atoms;
-	u32 insns;
-	/* Where it leads, less where it starts. */
-	s32 displacement;
-	u32 branches;
-};
-
-/* A table of 2^@bits runs. It is lossy: a new run replaces the one in its slot. */
-struct cs_runs {
-	struct cs_run *slots;
-	unsigned int bits;
-};
-
-const struct cs_runs *cs_code__runs(struct cs_code *code);
-
-/* The same, before a run is added. The table may then grow, and start again. */
-struct cs_runs *cs_code__runs_with_room(struct cs_code *code);
+struct cs_runs *cs_code__runs(struct cs_code *code);
 
 #endif /* __CS_ETM_DECODER_CODE_H */

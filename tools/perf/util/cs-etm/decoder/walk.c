@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <linux/compiler.h>
 #include <linux/err.h>
-#include <linux/hash.h>
 #include <linux/kernel.h>
 
 /* The displacement of a run that ends in a taken indirect branch. */
@@ -83,11 +82,6 @@ void cs_walk__block(struct native *d, const struct cs_block *block, bool atom)
 	step->insns = d->decoder.insns;
 }
 
-static size_t run_slot(u64 key, u32 atoms, unsigned int bits)
-{
-	return hash_64(key ^ (u64)atoms << 32, bits);
-}
-
 static bool pushes_return(const struct native *d, const struct cs_block *block, bool atom)
 {
 	return atom && block->last.kind == CS_INSN_CALL && cs_config__uses_return_stack(&d->config);
@@ -154,20 +148,19 @@ static struct path find_path(struct native *d, const struct cs_image *image, str
 	if (left == CS_ATOMS_NONE && first->isa == CS_ISA_A64 &&
 	    !(path.last_atom && path.last->last.kind == CS_INSN_ERET) &&
 	    (!is_indirect(path.last, path.last_atom) || (atoms & CS_ATOMS_TARGET))) {
-		u64 key = cs_code__key(first->flat_addr, 0) + d->run_mode;
-		s64 displacement = path.last->flat_addr - first->flat_addr +
-				   displacement_of(path.last, path.last_atom);
-		struct cs_runs *runs = cs_code__runs_with_room(d->code);
-
-		runs->slots[run_slot(key, atoms, runs->bits)] = (struct cs_run){
-			.key = key,
+		struct cs_run run = {
+			.key = cs_code__key(first->flat_addr, 0) + d->run_mode,
 			.block = first,
 			.atoms = atoms,
 			.insns = path.insns,
-			.displacement = is_indirect(path.last, path.last_atom) ? RUN_INDIRECT :
-										 displacement,
+			.displacement = path.last->flat_addr - first->flat_addr +
+					displacement_of(path.last, path.last_atom),
 			.branches = path.branches,
 		};
+
+		if (is_indirect(path.last, path.last_atom))
+			run.displacement = RUN_INDIRECT;
+		cs_runs__add(d->runs, &run);
 	}
 	return path;
 }
@@ -255,8 +248,7 @@ static void pass_samples(struct native *d, u64 insns)
 void cs_walk__replay(struct native *d)
 {
 	const struct cs_mapping *const *recent = d->decoder.space->recent;
-	const struct cs_run *runs = d->runs->slots;
-	const unsigned int bits = d->runs->bits;
+	const struct cs_runs runs = *d->runs;
 	struct cs_element *element = d->reader.next;
 	const struct cs_element *end = d->reader.end;
 	const struct cs_step *steps_end = d->steps_end;
@@ -299,8 +291,8 @@ void cs_walk__replay(struct native *d)
 		}
 
 		key = cs_code__key(pc, 0) + key_bias;
-		run = &runs[run_slot(key, atoms, bits)];
-		if (unlikely(run->key != key || run->atoms != atoms))
+		run = cs_runs__slot(&runs, key, atoms);
+		if (unlikely(run->key != key))
 			break;
 		if (element->type == CS_ELEMENT_SHORTCUT &&
 		    unlikely(insns + run->insns >= d->shortcuts_end))

@@ -5,6 +5,7 @@
 
 #include "exception.h"
 #include "reader.h"
+#include "runs.h"
 
 /* One more than the deepest return stack that a trace unit may have. */
 #define RETURN_STACK_SIZE 16
@@ -26,7 +27,7 @@ struct native {
 	struct cs_decoder decoder;
 	struct cs_config config;
 	struct cs_code *code;
-	const struct cs_runs *runs;
+	struct cs_runs *runs;
 	/* What tells this decoder's runs, which are all A64, from those of others. */
 	u64 run_mode;
 	enum position position;
