@@ -9,7 +9,9 @@
 
 static const struct cs_config models[] = {
 	[CS_PROTOCOL_ETMV3] = { .protocol = CS_PROTOCOL_ETMV3, .etmidr = 0x410cf250 },
-	[CS_PROTOCOL_PTM] = { .protocol = CS_PROTOCOL_PTM, .etmidr = 0x411cf312 },
+	[CS_PROTOCOL_PTM] = { .protocol = CS_PROTOCOL_PTM,
+			      .etmidr = 0x411cf312,
+			      .etmccer = BIT(23) },
 	/* Version 4.4. Both have IDs of 32 bits, and only in ETE do waits take an atom. */
 	[CS_PROTOCOL_ETMV4] = { .protocol = CS_PROTOCOL_ETMV4,
 				.idr0 = 0x28000ea1,

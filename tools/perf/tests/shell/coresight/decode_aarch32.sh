@@ -1,5 +1,5 @@
 #!/bin/bash
-# CoreSight decoding: A32 and T32 code, ETMv3 and PTM
+# CoreSight decoding: A32 and T32 code
 # SPDX-License-Identifier: GPL-2.0
 
 # shellcheck source=../lib/cs_etm_synth.sh
@@ -53,18 +53,3 @@ thumb:
 arm+8:
 0000000000001008 insn: fc ff ff ea
 END
-
-# An alignment sync, then an instruction sync at 1008. PTM has an atom for each branch, here two,
-# and ETMv3 one for each instruction, here three. Only ETMIDR tells which a unit is.
-for version in 0 2; do
-	for trace in "ptm:08081000002088" "etm3:0820081000008c"; do
-		scenario "${trace%:*}, metadata version $version" <<-END
-			file version=$version
-			unit 0 ${trace%:*}
-			$program
-			trace 0 bytes 000000000080 bytes ${trace#*:}
-			9 100 aux
-		END
-		expect --itrace=i1i -F ip <<<"$(printf '%s\n' 1008 1000 1004)"
-	done
-done

@@ -13,6 +13,8 @@ output()
 	printf '[cs-etm]\n%b\n' "$1" >"$PERF_CONFIG"
 	if [[ $2 == inject ]]; then
 		on_data "${@:2}" -o "$work/injected" && cat "$work/injected"
+	elif [[ $2 == coresight ]]; then
+		perf "${@:2}" -i "$data" --symfs "$work/symfs"
 	else
 		on_data "${@:2}" | sed "/^# (Tip/d"
 	fi 2>"$work/stderr"
@@ -115,6 +117,55 @@ for clock in "" physical-time; do
 	same script --itrace=i17il4 --ns -F comm,cpu,time,ip,brstack
 	same report --stdio -n --itrace=bi1i --sort pid,parallelism,sym
 done
+
+# Stretches of such timestamps become shortcuts. They are up to 30 laps long, some end in an interrupt,
+# and time may jump, stand still or go back.
+uneven_laps()
+{
+	local time=$1 lap atom
+
+	RANDOM=$1
+	for ((lap = 0; lap < 1500; lap++)); do
+		((lap % 20)) || echo -ne "\ntrace $2"
+		for atom in "E" "E to main+8" "E"; do
+			((time += RANDOM % 97 ? RANDOM % 4 : RANDOM % 20000 - 10))
+			((RANDOM % 11)) && echo -n " ts $time"
+			echo -n " $atom"
+		done
+		((RANDOM % 150)) || echo -n " irq main on main"
+		((RANDOM % 9)) && continue
+		echo -n " E E to main+8 N E to spin"
+		for ((atom = RANDOM % 30; atom; atom--)); do
+			echo -n " ts $((++time)) E"
+		done
+		echo -n " N E to main+14 E"
+	done
+}
+
+scenario "shortcuts" <<END
+unit 0 timestamps cid
+unit 1 timestamps cid
+$(app)
+image /lib 2000
+code spin: nop  nop  b.ne spin  ret
+3 100 mmap /lib
+5 100/101 fork 100
+trace 0 cid 100 start main ts 1000 $(uneven_laps 1000 0)
+trace 1 cid 101 start main ts 2000 $(uneven_laps 2000 1)
+100000 100 comm renamed
+200000 100/101 comm again
+9000000 100 aux
+END
+expect_native --itrace=e </dev/null
+for period in 211i 1000i 3000ns; do
+	same script --itrace="i${period}l8" --ns -F comm,cpu,time,ip,brstack
+done
+same script --itrace=i223ig --ns
+same report --stdio -n --itrace=bi1i --sort comm,cpu,dso,symoff
+same report --stdio -n --itrace=i7ig --sort comm,sym -g folded,0,count
+same coresight info
+same coresight info --dsos lib
+same coresight profile --format llvm --dsos lib -o -
 
 title="random programs"
 rm -rf "$data" "$work/symfs"

@@ -54,6 +54,12 @@ static inline bool cs_config__traces_waits(const struct cs_config *config)
 	       (config->protocol == CS_PROTOCOL_ETE || (config->idr1 >> 4 & 0xf) >= 3);
 }
 
+/* And DMB and DSB? */
+static inline bool cs_config__traces_barriers(const struct cs_config *config)
+{
+	return config->protocol == CS_PROTOCOL_PTM && (config->etmccer & BIT(24));
+}
+
 static inline bool cs_config__counts_cycles(const struct cs_config *config)
 {
 	return !cs_config__is_v7(config) && (config->configr & BIT(4));
@@ -89,6 +95,8 @@ static inline bool cs_config__has_timestamp_markers(const struct cs_config *conf
 
 static inline bool cs_config__uses_return_stack(const struct cs_config *config)
 {
+	if (cs_config__is_v7(config))
+		return config->protocol == CS_PROTOCOL_PTM && (config->etmcr & BIT(29));
 	return config->configr & BIT(12);
 }
 

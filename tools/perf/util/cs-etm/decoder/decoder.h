@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Trace bytes and code in, control flow out. Two engines stand behind this interface: our own for
- * ETMv4 and ETE, and OpenCSD for those and for ETMv3 and PTM.
+ * Trace bytes and code in, control flow out. Two engines stand behind this interface: our own, and
+ * OpenCSD.
  *
  * The flow is a series of steps, each some blocks that ran one after another, with events between
  * them. A taken branch leads to whatever comes next: a block of the same step, the next step, or
@@ -87,7 +87,7 @@ enum cs_event_type {
 	CS_EVENT_CYCLES,
 	/*
 	 * @exception was taken. @addr is its preferred return address, and has not run. @value is its
-	 * number in ETMv4 and ETE, and otherwise 0.
+	 * type as ETMv4 numbers them.
 	 */
 	CS_EVENT_EXCEPTION,
 	/*
@@ -209,7 +209,7 @@ struct cs_decoder_ops {
 	void (*delete)(struct cs_decoder *decoder);
 };
 
-/* ETMv3 and PTM go to OpenCSD whatever @engine is. Returns NULL on failure. */
+/* A PTM that gives memory barriers an atom goes to OpenCSD whatever @engine is. Returns NULL on failure. */
 struct cs_decoder *cs_decoder__new(const struct cs_config *config, enum cs_engine engine,
 				   struct cs_code *code);
 

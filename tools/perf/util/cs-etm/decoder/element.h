@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What ETMv4 and ETE packets say, free of their compression. It takes no code to find these. */
+/* What packets say, free of their compression. It takes no code to find these. */
 #ifndef __CS_ETM_DECODER_ELEMENT_H
 #define __CS_ETM_DECODER_ELEMENT_H
 
@@ -9,16 +9,21 @@
 
 /* In an address, bit 0 stands for T32. */
 enum cs_element_type {
-	/* Any number of @atoms, then perhaps the address that they lead to in @value. */
+	/*
+	 * Any number of @atoms, then perhaps the address that they lead to in @value. ETMv3 has an atom for
+	 * every instruction.
+	 */
 	CS_ELEMENT_FLOW,
 	/* @info is the packet's first byte, and @value the VMID above the context ID. */
 	CS_ELEMENT_CONTEXT,
-	/* @info is the type and @value the preferred return address. */
+	/* @info is the type and @value the preferred return address, or CS_EXCEPTION_AT_PC. */
 	CS_ELEMENT_EXCEPTION,
 	/* @info instructions (0 if not known) ran, and led to @value. */
 	CS_ELEMENT_Q,
 	/* Every branch up to @value was not taken, and that one was. */
 	CS_ELEMENT_SOURCE,
+	/* The code ran straight on, up to and including the instruction at @value. */
+	CS_ELEMENT_PROGRESS,
 	CS_ELEMENT_TIMESTAMP,
 	CS_ELEMENT_CYCLES,
 	CS_ELEMENT_INSTRUMENTATION,
@@ -33,6 +38,9 @@ enum cs_element_type {
 	CS_ELEMENT_SHORTCUT,
 	CS_ELEMENT_END,
 };
+
+/* It returns to wherever the trace has got to. */
+#define CS_EXCEPTION_AT_PC (~0ULL)
 
 /* Bits of a context's @info, above the exception level. */
 #define CS_CONTEXT_EL	    3

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Our engine for ETMv4 and ETE: it follows the trace's elements through the code. */
+/* Our engine: it follows the trace's elements through the code. */
 #include "engines.h"
 #include "walk.h"
 #include <errno.h>
@@ -16,20 +16,32 @@ static void go_to(struct native *d, u64 pc)
 	d->position = KNOWN;
 }
 
+static void take_return(struct native *d)
+{
+	/* PTM looks at its stack before a call goes on it. */
+	unsigned int kept = d->is_calling && d->config.protocol == CS_PROTOCOL_PTM;
+	u64 *taken = &d->returns[(d->newest_return - kept) % RETURN_STACK_SIZE];
+
+	if (d->nr_returns <= kept)
+		return;
+
+	go_to(d, *taken);
+	*taken = d->returns[d->newest_return-- % RETURN_STACK_SIZE];
+	d->nr_returns--;
+}
+
 /* Run what must come before code is read. On GO_ON, the position is either KNOWN or LOST. */
 static int prepare(struct native *d)
 {
 	if (d->position == AWAIT_HANDLER)
 		d->position = KNOWN;
-	if (d->position == AWAIT_TARGET && d->nr_returns) {
-		go_to(d, d->returns[d->newest_return-- % RETURN_STACK_SIZE]);
-		d->nr_returns--;
-	}
+	if (d->position == AWAIT_TARGET)
+		take_return(d);
 	if (d->position == AWAIT_TARGET && !cs_config__uses_return_stack(&d->config))
 		return gap(d, CS_GAP_MISMATCH, current_ip(d));
 	if (d->position == AWAIT_TARGET || d->position == AWAIT_ADDRESS)
 		return gap(d, CS_GAP_NO_PATH, current_ip(d));
-	if (d->context.el == CS_EL_UNKNOWN)
+	if (!d->has_context)
 		d->position = LOST;
 	return d->position == LOST || !d->resume ? GO_ON : resume(d);
 }
@@ -46,6 +58,41 @@ static int arrive(struct native *d, u64 addr)
 	return GO_ON;
 }
 
+/* Find the block at the PC, or its first @insns instructions if it has more. */
+static int find_insns(struct native *d, unsigned int insns, struct cs_block **block)
+{
+	const struct cs_mapping *mapping;
+	int ret = cs_walk__find_block(d, 0, &mapping, block);
+	unsigned int size = 0;
+
+	if (ret != GO_ON || insns >= (*block)->insns)
+		return ret;
+
+	while (insns--)
+		size += cs_insn__size((*block)->isa, (*block)->code + size);
+	return cs_walk__find_block(d, size, &mapping, block);
+}
+
+/* As cs_walk__atoms(), for ETMv3. */
+static int walk_insn_atoms(struct native *d, struct cs_element *element)
+{
+	u32 atoms = element->atoms & ~CS_ATOMS_TARGET;
+	struct cs_block *block;
+	int ret = find_insns(d, cs_atoms__count(atoms), &block);
+	bool atom;
+
+	if (ret != GO_ON)
+		return ret;
+
+	atom = block->takes_atom && (atoms >> (block->insns - 1) & 1);
+	if (contradicts(block, atom))
+		return gap(d, CS_GAP_MISMATCH, current_ip(d) + block->size - block->last.size);
+
+	cs_walk__block(d, block, atom);
+	element->atoms = atoms >> block->insns | (element->atoms & CS_ATOMS_TARGET);
+	return GO_ON;
+}
+
 static int follow_flow(struct native *d, struct cs_element *element)
 {
 	int ret = GO_ON;
@@ -53,7 +100,9 @@ static int follow_flow(struct native *d, struct cs_element *element)
 	if (cs_atoms__count(element->atoms)) {
 		ret = prepare(d);
 		if (ret == GO_ON && d->position == KNOWN)
-			ret = cs_walk__atoms(d, element);
+			ret = d->config.protocol == CS_PROTOCOL_ETMV3 ?
+				      walk_insn_atoms(d, element) :
+				      cs_walk__atoms(d, element);
 		if (ret != GO_ON || (d->position != LOST && cs_atoms__count(element->atoms)))
 			return ret;
 	}
@@ -98,9 +147,11 @@ static int follow_exception(struct native *d, struct cs_element *element)
 	enum cs_exception kind = cs_exception__from_etmv4(element->info);
 	const struct cs_mapping *mapping;
 	u64 addr = plain_address(d, element->value);
+	bool is_at_pc = element->value == CS_EXCEPTION_AT_PC;
 	int ret = GO_ON;
 
-	if (element->at_target || d->position == LOST || d->position == AWAIT_HANDLER)
+	if (!is_at_pc &&
+	    (element->at_target || d->position == LOST || d->position == AWAIT_HANDLER))
 		ret = arrive(d, element->value);
 	if (ret == GO_ON)
 		ret = prepare(d);
@@ -110,7 +161,7 @@ static int follow_exception(struct native *d, struct cs_element *element)
 		d->reader.next++;
 		return GO_ON;
 	}
-	if (current_ip(d) != addr)
+	if (!is_at_pc && current_ip(d) != addr)
 		return walk_towards(d, addr, kind);
 
 	/* The caller will want the instruction there, and this is the time to wait for it. */
@@ -120,6 +171,27 @@ static int follow_exception(struct native *d, struct cs_element *element)
 
 	d->reader.next++;
 	return take_exception(d, element);
+}
+
+static int follow_progress(struct native *d, const struct cs_element *element)
+{
+	u64 addr = plain_address(d, element->value);
+	struct cs_block *block;
+	int ret = prepare(d);
+
+	if (ret != GO_ON)
+		return ret;
+	if (d->position == KNOWN && current_ip(d) != addr)
+		return walk_towards(d, addr, CS_EXCEPTION_FAULT);
+
+	if (d->position == KNOWN) {
+		ret = find_insns(d, 1, &block);
+		if (ret != GO_ON)
+			return ret;
+		cs_walk__block(d, block, block->takes_atom);
+	}
+	d->reader.next++;
+	return GO_ON;
 }
 
 static int follow_source(struct native *d, struct cs_element *element)
@@ -155,7 +227,6 @@ static int follow_source(struct native *d, struct cs_element *element)
 /* The path of a Q element is certain only if no branch comes before its last instruction. */
 static int follow_q(struct native *d, struct cs_element *element)
 {
-	const struct cs_mapping *mapping;
 	struct cs_block *block;
 	bool falls_through, certain;
 	int ret = prepare(d);
@@ -170,14 +241,7 @@ static int follow_q(struct native *d, struct cs_element *element)
 	if (!element->info)
 		return gap(d, CS_GAP_NO_PATH, current_ip(d));
 
-	ret = cs_walk__find_block(d, 0, &mapping, &block);
-	if (ret == GO_ON && element->info < block->insns) {
-		unsigned int size = 0;
-
-		for (u32 i = 0; i < element->info; i++)
-			size += cs_insn__size(block->isa, block->code + size);
-		ret = cs_walk__find_block(d, size, &mapping, &block);
-	}
+	ret = find_insns(d, element->info, &block);
 	if (ret != GO_ON)
 		return ret;
 
@@ -203,7 +267,7 @@ static void set_context(struct native *d, const struct cs_element *element)
 {
 	struct cs_context context = d->context;
 
-	context.el = element->info & CS_CONTEXT_EL;
+	context.el = cs_config__is_v7(&d->config) ? CS_EL_UNKNOWN : element->info & CS_CONTEXT_EL;
 	context.aarch32 = !(element->info & CS_CONTEXT_AARCH64);
 	if (element->info & CS_CONTEXT_HAS_VMID) {
 		context.vmid = element->value >> 32;
@@ -215,6 +279,7 @@ static void set_context(struct native *d, const struct cs_element *element)
 	}
 	d->resume |= !cs_context__equal(&context, &d->context);
 	d->context = context;
+	d->has_context = true;
 }
 
 static int timestamp(struct native *d, u64 value)
@@ -259,8 +324,8 @@ static int follow_marker(struct native *d, const struct cs_element *element)
 		if (d->config.quick > 1 && element->info == CS_GAP_OFF)
 			return GO_ON;
 		/* What was lost may have held a change of context. */
-		if (element->info != CS_GAP_OFF)
-			d->context.el = CS_EL_UNKNOWN;
+		if (element->info != CS_GAP_OFF && element->info != CS_GAP_NO_PATH)
+			d->has_context = false;
 		return gap(d, element->info, 0);
 	default:
 		return -EINVAL;
@@ -281,6 +346,8 @@ static int follow(struct native *d, struct cs_element *element)
 		return follow_exception(d, element);
 	case CS_ELEMENT_SOURCE:
 		return follow_source(d, element);
+	case CS_ELEMENT_PROGRESS:
+		return follow_progress(d, element);
 	case CS_ELEMENT_Q:
 		return follow_q(d, element);
 	case CS_ELEMENT_END:
@@ -331,6 +398,7 @@ static int native__start(struct cs_decoder *decoder, const struct cs_input *inpu
 	decoder->timestamp = decoder->step_timestamp = 0;
 	d->position = LOST;
 	d->context = (struct cs_context){ .el = CS_EL_UNKNOWN };
+	d->has_context = false;
 	d->resume = true;
 	d->nr_returns = 0;
 	cs_reader__start(&d->reader, &d->config, input, decoder->spare_threads);

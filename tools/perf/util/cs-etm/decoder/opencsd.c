@@ -40,12 +40,16 @@ struct opencsd {
 	enum cs_isa isa;
 };
 
+static unsigned int exception_type(const struct opencsd *d, const ocsd_generic_trace_elem *elem)
+{
+	return cs_config__is_v7(&d->config) ? cs_exception__v7_to_etmv4(elem->exception_number) :
+					      elem->exception_number;
+}
+
 static enum cs_exception exception_kind(const struct opencsd *d,
 					const ocsd_generic_trace_elem *elem)
 {
-	if (cs_config__is_v7(&d->config))
-		return cs_exception__from_v7(elem->exception_number);
-	return cs_exception__from_etmv4(elem->exception_number);
+	return cs_exception__from_etmv4(exception_type(d, elem));
 }
 
 static enum cs_isa isa_of(const ocsd_generic_trace_elem *elem)
@@ -261,7 +265,7 @@ static void take_event(struct opencsd *d, const struct cs_opencsd_element *eleme
 					    .exception = exception_kind(d, elem),
 					    .isa = d->isa,
 					    .addr = return_address(d, element) };
-		event->value = cs_config__is_v7(&d->config) ? 0 : elem->exception_number;
+		event->value = exception_type(d, elem);
 		d->in_gap = false;
 		d->next_ip = 0;
 		break;

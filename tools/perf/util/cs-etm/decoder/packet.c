@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "packet.h"
-#include "decoder.h"
+#include "packet-fields.h"
 #include <linux/kernel.h>
 #include <string.h>
 
@@ -8,81 +7,6 @@
 #define EXCEPTION_TX_FAIL 0x18
 
 const u8 cs_packet__async[CS_ASYNC_SIZE] = { [CS_ASYNC_SIZE - 1] = 0x80 };
-
-struct packet {
-	struct cs_parser *parser;
-	const u8 *next, *end;
-	bool invalid;
-};
-
-/* Does the packet count? It must be whole, and come after the trace info that it builds on. */
-static bool is_live(const struct packet *packet)
-{
-	return packet->next <= packet->end && !packet->invalid &&
-	       packet->parser->sync == CS_SYNC_FULL;
-}
-
-static u64 read_bytes(struct packet *packet, unsigned int count)
-{
-	u64 value = 0;
-
-	for (unsigned int i = 0; i < count; i++)
-		value |= (u64)*packet->next++ << 8 * i;
-	return value;
-}
-
-/* Seven bits a byte, for as long as the eighth is set. */
-static u32 read_varint(struct packet *packet)
-{
-	u32 value = 0;
-
-	for (unsigned int shift = 0; shift < 32; shift += 7) {
-		u8 byte = *packet->next++;
-
-		value |= (u32)(byte & 0x7f) << shift;
-		if (!(byte & 0x80))
-			return value;
-	}
-	packet->invalid = true;
-	return 0;
-}
-
-static void add(struct packet *packet, struct cs_element element)
-{
-	struct cs_parser *parser = packet->parser;
-
-	if (parser->sync != CS_SYNC_FULL && element.type == CS_ELEMENT_FLOW && !parser->reported)
-		cs_packet__gap(parser, CS_GAP_UNSYNCED, CS_SYNC_ALIGNED);
-	if (!is_live(packet))
-		return;
-
-	if (element.type == CS_ELEMENT_FLOW && parser->incomplete.type != CS_ELEMENT_FLOW) {
-		packet->invalid = !(element.atoms & CS_ATOMS_TARGET);
-		parser->incomplete.value = element.value;
-		element = parser->incomplete;
-		parser->incomplete.type = CS_ELEMENT_FLOW;
-	}
-	if (!packet->invalid)
-		packet->invalid = !cs_speculation__add(&parser->spec, &element);
-}
-
-static void add_value(struct packet *packet, enum cs_element_type type, u64 value)
-{
-	add(packet, (struct cs_element){ .type = type, .value = value });
-}
-
-static void add_atoms(struct packet *packet, u32 atoms)
-{
-	if (atoms != CS_ATOMS_NONE)
-		add(packet, (struct cs_element){ .type = CS_ELEMENT_FLOW, .atoms = atoms });
-}
-
-static void add_address(struct packet *packet, u64 addr)
-{
-	add(packet, (struct cs_element){ .type = CS_ELEMENT_FLOW,
-					 .atoms = CS_ATOMS_NONE | CS_ATOMS_TARGET,
-					 .value = addr });
-}
 
 static void await_address(struct packet *packet, struct cs_element element)
 {
@@ -94,6 +18,7 @@ static void await_address(struct packet *packet, struct cs_element element)
 
 void cs_packet__gap(struct cs_parser *parser, unsigned int gap, enum cs_sync sync)
 {
+	cs_packet_v7__flush(parser);
 	cs_speculation__discard(&parser->spec);
 	cs_speculation__add(&parser->spec,
 			    &(struct cs_element){ .type = CS_ELEMENT_GAP, .info = gap });
@@ -229,13 +154,7 @@ static void read_timestamp(struct packet *packet, bool has_cycles)
 {
 	struct cs_parser *parser = packet->parser;
 
-	for (unsigned int shift = 0;; shift += 7) {
-		u64 byte = *packet->next++, mask = shift == 56 ? 0xff : 0x7f;
-
-		parser->timestamp = (parser->timestamp & ~(mask << shift)) | (byte & mask) << shift;
-		if (!(byte & ~mask))
-			break;
-	}
+	update_timestamp(packet, 64);
 	/* The next cycle count packet includes these cycles. */
 	if (has_cycles)
 		read_varint(packet);
@@ -452,7 +371,10 @@ size_t cs_packet__read(struct cs_parser *parser, const u8 *bytes, size_t size)
 {
 	struct packet packet = { .parser = parser, .next = bytes + 1, .end = bytes + size };
 
-	read_packet(&packet, bytes[0]);
+	if (cs_config__is_v7(&parser->config))
+		cs_packet_v7__read(&packet, bytes[0]);
+	else
+		read_packet(&packet, bytes[0]);
 	cs_speculation__settle(&parser->spec);
 	return packet.invalid ? 0 : packet.next - bytes;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The formats of ETMv4 and ETE packets (Arm IHI 0064, and chapter D5 of DDI 0487). */
+/* The formats of ETMv4 and ETE packets (Arm IHI 0064, and chapter D5 of DDI 0487), and older ones. */
 #ifndef __CS_ETM_DECODER_PACKET_H
 #define __CS_ETM_DECODER_PACKET_H
 
@@ -9,6 +9,15 @@
 #define CS_ASYNC_SIZE 12
 extern const u8 cs_packet__async[CS_ASYNC_SIZE];
 
+/* In ETMv3 and PTM, it has only five. */
+#define CS_V7_ASYNC_SIZE 6
+
+static inline const u8 *cs_packet__async_of(size_t size)
+{
+	return cs_packet__async + CS_ASYNC_SIZE - size;
+}
+
+#define CS_V7_PACKET_IGNORE	0x66
 #define CS_PACKET_TIMESTAMP	0x02
 #define CS_PACKET_IGNORE	0x70
 #define CS_PACKET_SHORT_ADDRESS 0x95
@@ -24,6 +33,9 @@ u32 cs_packet__atoms(u8 header);
  * @size, the packet is cut short and has had no effect on the queue.
  */
 size_t cs_packet__read(struct cs_parser *parser, const u8 *bytes, size_t size);
+
+/* Queue the atoms that ETMv3 or PTM has held back, if any. */
+void cs_packet_v7__flush(struct cs_parser *parser);
 
 /* Drop what is in doubt and queue a gap, after which packets mean nothing below @sync. */
 void cs_packet__gap(struct cs_parser *parser, unsigned int gap, enum cs_sync sync);

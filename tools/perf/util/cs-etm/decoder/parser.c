@@ -262,15 +262,17 @@ static void refill(struct cs_parser *parser)
 static void seek_sync(struct cs_parser *parser)
 {
 	const u8 *next = parser->window + parser->pos, *end = parser->window + parser->len;
-	const u8 *sync = memmem(next, end - next, cs_packet__async, CS_ASYNC_SIZE);
+	bool is_v7 = cs_config__is_v7(&parser->config);
+	size_t size = is_v7 ? CS_V7_ASYNC_SIZE : CS_ASYNC_SIZE;
+	const u8 *sync = memmem(next, end - next, cs_packet__async_of(size), size);
 
 	if (sync)
 		end = sync;
 	else if (!parser->at_end)
-		end -= CS_ASYNC_SIZE - 1;
+		end -= size - 1;
 
 	for (; !parser->reported && next < end; next++) {
-		if (*next && *next != CS_PACKET_IGNORE)
+		if (*next && *next != (is_v7 ? CS_V7_PACKET_IGNORE : CS_PACKET_IGNORE))
 			cs_packet__gap(parser, CS_GAP_UNSYNCED, CS_SYNC_NONE);
 	}
 
@@ -321,6 +323,15 @@ static bool is_past_sync(const struct cs_parser *parser)
 	       (parser->timestamp || !cs_config__has_timestamps(&parser->config));
 }
 
+static bool can_parse_flow(const struct cs_parser *parser)
+{
+	const struct cs_config *config = &parser->config;
+
+	return parser->sync == CS_SYNC_FULL && parser->incomplete.type == CS_ELEMENT_FLOW &&
+	       parser->len >= CS_PACKET_MAX && !parser->spec.max_depth && config->quick < 2 &&
+	       !config->log_packet && !cs_config__is_v7(config);
+}
+
 size_t cs_parser__parse(struct cs_parser *parser, struct cs_element *first, size_t room)
 {
 	struct cs_element *out = first, *end = first + room;
@@ -332,6 +343,8 @@ size_t cs_parser__parse(struct cs_parser *parser, struct cs_element *first, size
 			refill(parser);
 		} else if (parser->pos == parser->len && parser->spec.depth) {
 			cs_speculation__discard(&parser->spec);
+		} else if (parser->pos == parser->len && parser->v7.atoms) {
+			cs_packet_v7__flush(parser);
 		} else if (parser->pos == parser->len) {
 			*out++ = (struct cs_element){ .type = CS_ELEMENT_END };
 			break;
@@ -341,10 +354,7 @@ size_t cs_parser__parse(struct cs_parser *parser, struct cs_element *first, size
 			parser->sync = CS_SYNC_NONE;
 			parser->reported = true;
 		} else {
-			if (parser->sync == CS_SYNC_FULL && !parser->spec.max_depth &&
-			    parser->incomplete.type == CS_ELEMENT_FLOW &&
-			    parser->len >= CS_PACKET_MAX && parser->config.quick < 2 &&
-			    !parser->config.log_packet)
+			if (can_parse_flow(parser))
 				out = parser->timestamp && !parser->await_marker ?
 					      parse_timed_flow(parser, out, end) :
 					      parse_flow(parser, out, end);

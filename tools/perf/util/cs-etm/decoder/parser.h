@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* ETMv4 and ETE packets in, elements that are past doubt out. */
+/* Packets in, elements that are past doubt out. */
 #ifndef __CS_ETM_DECODER_PARSER_H
 #define __CS_ETM_DECODER_PARSER_H
 
@@ -33,6 +33,11 @@ struct cs_parser {
 	unsigned int newest;
 	/* An exception or Q whose address is yet to come, unless its type is CS_ELEMENT_FLOW. */
 	struct cs_element incomplete;
+	/* For ETMv3 and PTM: atoms that are held back, or 0; and the last address, with its state. */
+	struct {
+		u32 atoms, addr;
+		bool jazelle, thumb_ee;
+	} v7;
 	/* Among the source's bytes: the window's first, and the last sync packet. */
 	u64 window_offset, async_offset;
 	size_t pos, len;

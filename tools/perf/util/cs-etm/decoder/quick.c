@@ -4,7 +4,7 @@
 
 static int visit(struct native *d, const struct cs_element *element)
 {
-	if (d->context.el == CS_EL_UNKNOWN) {
+	if (!d->has_context) {
 		d->reader.next++;
 		return GO_ON;
 	}

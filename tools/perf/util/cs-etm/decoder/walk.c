@@ -66,6 +66,7 @@ static void pass_block(struct native *d, const struct cs_block *block, bool atom
 	}
 	d->pc = after - last->size;
 	d->resume |= last->kind == CS_INSN_ERET;
+	d->is_calling = last->kind == CS_INSN_CALL;
 	if (last->indirect)
 		d->position = AWAIT_TARGET;
 	else

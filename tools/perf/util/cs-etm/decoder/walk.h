@@ -34,10 +34,13 @@ struct native {
 	/* Bit 0 stands for T32. */
 	u64 pc;
 	struct cs_context context;
+	bool has_context;
 	/* A CS_EVENT_RESUME is owed before the next code. */
 	bool resume;
 	u64 returns[RETURN_STACK_SIZE];
 	unsigned int newest_return, nr_returns;
+	/* The branch that awaits its target is a call. */
+	bool is_calling;
 	/* Where the present call of run() puts its results. */
 	struct cs_step *steps, *step, *steps_end;
 	struct cs_event *event;
