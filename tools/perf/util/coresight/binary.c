@@ -205,8 +205,7 @@ int binaries__view(struct binaries *binaries, const struct cs_dso_image *image,
 
 	*view = (struct binary_view){ .bias = image->file_offset - image->image.base,
 				      .by_offset = true };
-	if (image->problem ||
-	    !(input__wants_dso(image->dso) || (name && input__wants_name(basename(name), name))))
+	if (image->problem || !input__wants_dso(image->dso))
 		return 0;
 	if (image->module)
 		return leave_out(image, "a module has no addresses of its own");

@@ -168,13 +168,18 @@ bool input__wants_name(const char *short_name, const char *long_name)
 	       strlist__has_entry(names, long_name);
 }
 
+static bool wants_file(const char *path)
+{
+	return path && input__wants_name(basename(path), path);
+}
+
 bool input__wants_dso(const struct dso *dso)
 {
-	const char *vmlinux = symbol_conf.vmlinux_name;
 	bool is_kernel = dso__is_kcore(dso) || !strcmp(dso__short_name(dso), DSO__NAME_KALLSYMS);
 
 	return input__wants_name(dso__short_name(dso), dso__long_name(dso)) ||
-	       (is_kernel && vmlinux && input__wants_name(basename(vmlinux), vmlinux));
+	       (is_kernel &&
+		(wants_file(dso__long_name(dso)) || wants_file(symbol_conf.vmlinux_name)));
 }
 
 struct reader {

@@ -143,10 +143,15 @@ static int add_segments(struct recording *recording, Elf *elf, const char *path)
 		pr_err("%s is no ELF file with code in it.\n", path);
 		err = -EINVAL;
 	}
-	return err ?:
-		       recording__is_kernel(start) ?
-		       recording__add_kernel(recording, &id, start, end - start) :
-		       0;
+	if (err || !recording__is_kernel(start))
+		return err;
+
+	/* A recording has no place for the path of a kernel. */
+	if (!id.size)
+		pr_warning(
+			"%s has no build ID, so give -k to the commands that read the recording too.\n",
+			path);
+	return recording__add_kernel(recording, &id, start, end - start);
 }
 
 static int add_elf(struct recording *recording, const char *given)

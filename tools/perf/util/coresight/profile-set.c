@@ -57,27 +57,29 @@ static struct profile *findnew(struct profile_set *set, const char *name,
 	return NULL;
 }
 
-/* A file's name for the binary at @path: safe in a shell, and no option and no hidden file. */
-static void make_name(char name[MAX_NAME + 1], const char *path)
+/*
+ * A file's name for the binary at @path: safe in a shell, and no option and no hidden file. Without a
+ * build ID, only its directory tells it from a namesake, and an underscore then stands for a slash alone.
+ */
+static void make_name(char name[MAX_NAME + 1], const char *path, bool has_id)
 {
-	path += strspn(path, "/");
+	path = has_id ? basename(path) : path + strspn(path, "/");
 	path += strlen(path) - min_t(size_t, strlen(path), MAX_NAME);
 	scnprintf(name, MAX_NAME + 1, "%s", *path ? path : "_");
 	for (char *c = name; *c; c++) {
 		if (!isascii(*c) || !(isalnum(*c) || (c > name && strchr("+-.", *c))))
-			*c = '_';
+			*c = has_id || *c == '/' ? '_' : '=';
 	}
 }
 
 int profile_set__add_binary(struct profile_set *set, const struct binary *binary,
 			    enum profile_format format, bool by_offset)
 {
-	/* Without a build ID, only its directory tells it from a namesake. */
 	bool has_id = binary->build_id.size * 2 >= MIN_BUILD_ID;
 	char name[MAX_NAME + 1 + SBUILD_ID_SIZE];
 	struct profile *profile;
 
-	make_name(name, has_id ? basename(binary->name) : binary->name);
+	make_name(name, binary->name, has_id);
 	if (has_id) {
 		char *end = name + strlen(name);
 
@@ -140,7 +142,7 @@ static bool is_wanted(const char *name)
 		char tail[MAX_NAME + 1];
 		const char *start;
 
-		make_name(tail, id ? basename(wanted->s) : wanted->s);
+		make_name(tail, wanted->s, id);
 		if (strlen(tail) > length)
 			continue;
 		/* Without a build ID, the name begins with directories. */

@@ -101,6 +101,24 @@ BB Table: 3 bbs
 END
 expect_refusal "Compile with -g" perf coresight coverage -i out.old --format lcov -o lines
 
+scenario "code from an ELF file" <<END
+unit 0
+image /vmlinux ffff000000001000
+code _text: nop  bl leaf  b _text
+code leaf: ret
+image /firmware 1000
+code reset: nop  bl idle  b reset
+code idle: ret
+END
+cp -r snap bare
+sed -i '/dump0/,$d' bare/cpu_?.ini
+expect_from perf coresight import -o bare.data -k symfs/firmware --cpu 0 bare </dev/null
+expect_from perf report -i bare.data --stdio -q --itrace=i1i -F sample,sym <<<$'5 [.] reset\n1 [.] idle'
+expect_from perf coresight import -o bare.data -k symfs/vmlinux --cpu 1 bare </dev/null
+expect_message "has no build ID, so give -k"
+expect_from perf report -i bare.data -k symfs/vmlinux --stdio -q --itrace=i1i -F sample,sym \
+	<<<"3 [k] _text"
+
 # retyped SED-SCRIPT: a copy with that done to each .ini file.
 retyped()
 {

@@ -70,6 +70,40 @@ echo "F 10 14 9" >b/new-fedcba9876543210.bolt
 expect_from perf coresight merge a b --dsos old,new-0123456789abcdef -o - <<<$'B X:0 10 3 0\nF 10 14 3'
 expect_from perf coresight merge a --dsos /opt/old -o - <<<"F 10 14 1"
 
+scenario "namesakes with no build ID" <<END
+unit 0
+image /my_app 1000
+code main: b.ne 2000
+image /my/app 2000
+code other: nop  ret
+1 100 exec app
+2 100 mmap /my_app
+3 100 mmap /my/app
+trace 0 start main EE
+9 100 aux
+END
+expect_from coresight profile --format llvm -o named </dev/null
+expect_from perf coresight merge named --dsos app -o - <<<$'1\n0-4:1\n1\n0->0:1'
+expect_from perf coresight merge named --dsos /my_app -o - <<<$'1\n0-0:1\n0'
+
+scenario "the kernel by the name of its file" <<END
+unit 0
+image /vmlinux ffff800080000000
+code _text: nop  ret
+3 -1/0 mmap /vmlinux kernel as=[kernel.kallsyms]_text
+trace 0 el1 start _text E
+9 0 aux
+END
+kernel_instructions()
+{
+	coresight info --dsos vmlinux "$@" | awk '$1 == "complete" { print $4 }'
+}
+for option in "" --vmlinux=symfs/vmlinux; do
+	expect_from coresight profile --format llvm --dsos vmlinux $option -o - <<<$'1\n0-4:1\n0'
+	expect_from kernel_instructions $option <<<2
+done
+
+two_processes
 title="what cannot be merged"
 printf '1\n0-4:1\n0\n' >llvm
 printf '2\n0-4:1\n' >short
