@@ -20,8 +20,9 @@
 
 #define MIN_SLOT_BITS 11
 #define MAX_SLOT_BITS 17
+#define BYTES_PER_SLOT 16
 #define WAYS	      4
-#define AHEAD	      8
+#define AHEAD 16
 
 /* What is kept in a flow's notes. */
 enum {
@@ -47,7 +48,6 @@ struct counts {
 	struct cs_observer observer;
 	struct step_slot *slots;
 	unsigned int slot_bits;
-	size_t nr_fills;
 	/* A range's start is as an entry. */
 	struct pair_table ranges, branches;
 	/* Those that have counts. */
@@ -121,19 +121,22 @@ static void empty_slots(struct counts *counts)
 	}
 }
 
-/* Only what fits in a cache is quick, so the table grows with the code that runs. */
-static void grow_slots(struct counts *counts)
+/* To clear a large table takes longer than to decode a small trace. */
+static void begin(struct cs_observer *observer, const struct cs_stage *stage __maybe_unused,
+		  const struct cs_chunks *chunks __maybe_unused, const struct cs_fragments *fragments)
 {
-	struct step_slot *larger = zalloc_huge(sizeof(*larger) << (counts->slot_bits + 2));
+	struct counts *counts = container_of(observer, struct counts, observer);
+	u64 bytes = 0;
 
-	counts->nr_fills = 0;
-	if (!larger)
-		return;
+	cs_array__for_each(fragment, &fragments->list)
+		bytes += fragment->size;
+	counts->slot_bits = MIN_SLOT_BITS;
+	while (counts->slot_bits < MAX_SLOT_BITS && bytes > (u64)BYTES_PER_SLOT << counts->slot_bits)
+		counts->slot_bits++;
 
-	empty_slots(counts);
-	free(counts->slots);
-	counts->slots = larger;
-	counts->slot_bits += 2;
+	counts->slots = zalloc_huge(sizeof(*counts->slots) << counts->slot_bits);
+	if (!counts->slots)
+		observer->error = -ENOMEM;
 }
 
 /*
@@ -174,7 +177,6 @@ static noinline struct step_slot *findnew_slot(struct counts *counts, size_t fir
 		empty_slot(counts, least);
 	*least = (struct step_slot){ .block = step->block, .atoms = step->atoms, .entry = entry };
 	least->exit = follow(counts, least, /*times=*/0);
-	counts->nr_fills++;
 	return least;
 }
 
@@ -190,23 +192,19 @@ static void ran(struct cs_observer *observer, struct cs_flow *flow, const struct
 	struct counts *counts = container_of(observer, struct counts, observer);
 	const struct cs_step last = last_step(flow), *before = &last;
 	u64 entry = flow->notes[NEXT_ENTRY];
-	struct step_slot *slots;
-	unsigned int bits;
+	struct step_slot *slots = counts->slots;
+	u32 places[CS_FLOW_STEPS];
 
-	if (counts->slot_bits < MAX_SLOT_BITS && counts->nr_fills >= 1UL << (counts->slot_bits - 1))
-		grow_slots(counts);
-	slots = counts->slots;
-	bits = counts->slot_bits;
+	for (unsigned int i = 0; i < nr; before = &steps[i++])
+		places[i] = first_slot(before, &steps[i], counts->slot_bits);
 
-	for (const struct cs_step *step = steps; step < steps + nr; before = step++) {
-		size_t at = first_slot(before, step, bits);
-		struct step_slot *slot = &slots[at];
+	for (unsigned int i = 0; i < nr; i++) {
+		const struct cs_step *step = &steps[i];
+		struct step_slot *slot = &slots[places[i]];
 
-		if (step + AHEAD < steps + nr)
-			__builtin_prefetch(
-				&slots[first_slot(step + AHEAD - 1, step + AHEAD, bits)]);
+		__builtin_prefetch(&slots[places[min(i + AHEAD, nr - 1)]]);
 		if (unlikely(!is_slot_for(slot, step, entry)))
-			slot = findnew_slot(counts, at, step, entry);
+			slot = findnew_slot(counts, places[i], step, entry);
 		slot->count++;
 		entry = slot->exit;
 	}
@@ -355,13 +353,11 @@ int counts__gather(const struct input *input, const char *path, bool with_blocks
 		   struct binaries *binaries)
 {
 	struct counts counts = {
-		.observer = { .ran = ran, .stopped = stopped, .end = end },
-		.slots = calloc(1UL << MIN_SLOT_BITS, sizeof(struct step_slot)),
-		.slot_bits = MIN_SLOT_BITS,
+		.observer = { .begin = begin, .ran = ran, .stopped = stopped, .end = end },
 		.with_blocks = with_blocks,
 		.binaries = binaries,
 	};
-	int err = counts.slots ? input__decode(input, path, &counts.observer) : -ENOMEM;
+	int err = input__decode(input, path, &counts.observer);
 
 	free(counts.slots);
 	free(counts.ranges.slots);

@@ -132,8 +132,10 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 	if (!err)
 		err = cs_chunks__deal(chunks, stage->metadata, fragments, sideband,
 				      stage->timing != CS_TIMING_NONE);
-	if (!err && observer && observer->begin)
+	if (!err && observer && observer->begin) {
 		observer->begin(observer, stage, chunks, fragments);
+		err = observer->error;
+	}
 	if (!err)
 		err = open_streams(&timeline, stage, chunks);
 	if (!err)
