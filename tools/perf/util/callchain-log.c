@@ -16,6 +16,8 @@
 #define END	  0
 #define MAX_WORDS (SZ_512M / sizeof(u32))
 
+#define AHEAD 12
+
 struct weight {
 	u64 period, count;
 };
@@ -255,8 +257,13 @@ static int deal(struct builder *builder, const struct callchain_pending *pending
 	const u32 *words = chains.words.items;
 	int err = 0;
 
-	cs_array__for_each(place, &pending->starts)
+	cs_array__for_each(place, &pending->starts) {
+		if (place + AHEAD < pending->starts.items + pending->starts.nr) {
+			__builtin_prefetch(words + place[AHEAD]);
+			__builtin_prefetch(words + place[AHEAD] + 16);
+		}
 		add_weight(&chains.frames.items[words[*place]].weight, weight_at(*place));
+	}
 
 	cs_array__for_each(place, &pending->starts) {
 		const struct frame *frame = &chains.frames.items[words[*place]];

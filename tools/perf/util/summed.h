@@ -12,7 +12,7 @@ struct hist_entry;
 struct perf_sample;
 
 /* The size of perf_sample.hints. */
-#define SAMPLE_HINT_BITS 16
+#define SAMPLE_HINT_BITS 18
 
 /* The ITRACE_SUM_* flags that leave a report with the present sort keys and filters as it is. */
 unsigned int summed__flags_for_report(bool filters_cpus);

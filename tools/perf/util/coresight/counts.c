@@ -18,11 +18,11 @@
 #define BY_RETURN   2
 #define ENTRY_SHIFT 2
 
-#define MIN_SLOT_BITS 11
-#define MAX_SLOT_BITS 17
-#define BYTES_PER_SLOT 16
-#define WAYS	      4
-#define AHEAD 16
+#define MIN_SLOT_BITS  11
+#define MAX_SLOT_BITS  18
+#define BYTES_PER_SLOT 64
+#define WAYS	       4
+#define AHEAD	       16
 
 /* What is kept in a flow's notes. */
 enum {
@@ -123,7 +123,8 @@ static void empty_slots(struct counts *counts)
 
 /* To clear a large table takes longer than to decode a small trace. */
 static void begin(struct cs_observer *observer, const struct cs_stage *stage __maybe_unused,
-		  const struct cs_chunks *chunks __maybe_unused, const struct cs_fragments *fragments)
+		  const struct cs_chunks *chunks __maybe_unused,
+		  const struct cs_fragments *fragments)
 {
 	struct counts *counts = container_of(observer, struct counts, observer);
 	u64 bytes = 0;
@@ -131,7 +132,8 @@ static void begin(struct cs_observer *observer, const struct cs_stage *stage __m
 	cs_array__for_each(fragment, &fragments->list)
 		bytes += fragment->size;
 	counts->slot_bits = MIN_SLOT_BITS;
-	while (counts->slot_bits < MAX_SLOT_BITS && bytes > (u64)BYTES_PER_SLOT << counts->slot_bits)
+	while (counts->slot_bits < MAX_SLOT_BITS && bytes > (u64)BYTES_PER_SLOT
+								    << counts->slot_bits)
 		counts->slot_bits++;
 
 	counts->slots = zalloc_huge(sizeof(*counts->slots) << counts->slot_bits);

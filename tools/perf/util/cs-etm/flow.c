@@ -63,7 +63,7 @@ int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
 	flow->counts_steps = samples->tally.sum && !flow->with_stack && !opts->last_branch &&
 			     !has_history && !opts->range_num && !opts->initial_skip &&
 			     (flow->period == 1 ? !opts->cycles : flow->every_branch);
-	flow->timed_period = samples->tally.sum ? NEVER : min(flow->period, NEVER);
+	flow->timed_period = flow->counts_steps ? NEVER : min(flow->period, NEVER);
 	if (opts->calls)
 		flow->branch_filter |= PERF_IP_FLAG_CALL | TRACE_BOUNDS;
 	if (opts->returns)
@@ -96,7 +96,7 @@ bool cs_flow__allows_shortcuts(const struct cs_flow *flow)
 	    (flow->observer && flow->observer->needs_times))
 		return false;
 	/* With no clock, the timestamps are all that puts each count before or after a record. */
-	if (flow->samples->tally.sum)
+	if (flow->counts_steps)
 		return flow->conversion;
 	return (!opts->branches || flow->hidden) && flow->period >= MIN_SHORTCUT_PERIOD;
 }
