@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "calls.h"
 #include "util/addr_location.h"
+#include "util/debug.h"
 #include "util/event.h"
 #include "util/symbol.h"
 #include "util/thread-stack.h"
@@ -9,7 +10,7 @@
 #include <string.h>
 
 #define NR_RT_SIGRETURN 139
-/* How far up the stack a longjmp() or a thrown exception is followed. */
+/* How far up the stack a return, a longjmp() or a thrown exception is followed. */
 #define MAX_UNWIND 1024
 
 static int stack_event(const struct cs_runner *runner, u32 flags, u64 from, u64 to, u16 insn_len)
@@ -20,21 +21,67 @@ static int stack_event(const struct cs_runner *runner, u32 flags, u64 from, u64 
 				   /*mispred_all=*/false);
 }
 
-static int push(const struct cs_runner *runner, u64 return_addr)
+/* A stack takes its frames from a store for all, as its memory is never given back. */
+static int push_call(const struct cs_runner *runner, u32 flags, u64 from, u64 to, u16 insn_len)
 {
-	return stack_event(runner, PERF_IP_FLAG_CALL, return_addr, ~return_addr, 0);
+	struct cs_task *task = runner->task;
+
+	if (unlikely(thread_stack__depth(runner->thread, runner->cpu) >=
+		     MAX_UNWIND + task->more_frames)) {
+		if (*runner->spare_frames) {
+			--*runner->spare_frames;
+			task->more_frames++;
+		} else {
+			pr_warning_once(
+				"CS ETM Trace: A call stack is too deep, and begins again.\n");
+			thread_stack__flush(runner->thread);
+		}
+	}
+	return stack_event(runner, flags, from, to, insn_len);
 }
 
-/* Drop the newest frame that returns to @return_addr, and those above it. */
-static int pop(const struct cs_runner *runner, u64 return_addr)
+static int push(const struct cs_runner *runner, u64 return_addr)
 {
-	return stack_event(runner, PERF_IP_FLAG_RETURN, ~0ULL, return_addr, 0);
+	return push_call(runner, PERF_IP_FLAG_CALL, return_addr, ~return_addr, 0);
 }
 
 void cs_calls__chain(const struct cs_runner *runner, u64 ip, struct ip_callchain *chain,
 		     size_t size)
 {
 	thread_stack__sample(runner->thread, runner->cpu, chain, size, ip, runner->kernel_floor);
+}
+
+/* Of the chain's first @size entries, the first return address from @low to @high; or 0. */
+static u64 find_frame(const struct cs_runner *runner, size_t size, u64 low, u64 high)
+{
+	struct {
+		struct ip_callchain chain;
+		u64 ips[MAX_UNWIND];
+	} frames;
+
+	cs_calls__chain(runner, low, &frames.chain, size);
+	for (size_t i = 2; i < frames.chain.nr; i++) {
+		if (frames.ips[i] >= low && frames.ips[i] <= high)
+			return frames.ips[i];
+	}
+	return 0;
+}
+
+/* perf would search the whole of a deep stack for a frame that it lacks. */
+static bool is_out_of_reach(const struct cs_runner *runner, u64 return_addr)
+{
+	return runner->task->more_frames &&
+	       thread_stack__depth(runner->thread, runner->cpu) > MAX_UNWIND &&
+	       !find_frame(runner, /*size=*/4, return_addr, return_addr) &&
+	       !find_frame(runner, MAX_UNWIND, return_addr, return_addr);
+}
+
+/* Drop the newest frame that returns to @return_addr, and those above it. */
+static int pop(const struct cs_runner *runner, u64 return_addr)
+{
+	if (is_out_of_reach(runner, return_addr))
+		return 0;
+	return stack_event(runner, PERF_IP_FLAG_RETURN, ~0ULL, return_addr, 0);
 }
 
 void cs_calls__forget(struct cs_task *task, struct thread *thread)
@@ -88,22 +135,14 @@ static bool find_function(const struct cs_runner *runner, u64 addr, u64 *start, 
 /* A jump into the middle of a function that is on the stack leaves all that it had called. */
 static int unwind(const struct cs_runner *runner, u64 from, u64 to)
 {
-	struct {
-		struct ip_callchain chain;
-		u64 ips[MAX_UNWIND];
-	} frames;
-	u64 start, end;
+	u64 start, end, frame;
 
 	if (!find_function(runner, to, &start, &end) || to == start ||
 	    (from >= start && from < end))
 		return 0;
 
-	cs_calls__chain(runner, from, &frames.chain, MAX_UNWIND);
-	for (size_t i = 2; i < frames.chain.nr; i++) {
-		if (frames.ips[i] > start && frames.ips[i] <= end)
-			return pop(runner, frames.ips[i]);
-	}
-	return 0;
+	frame = find_frame(runner, MAX_UNWIND, start + 1, end);
+	return frame ? pop(runner, frame) : 0;
 }
 
 static int follow_branch(const struct cs_runner *runner, const struct cs_edge *edge, u64 to)
@@ -112,7 +151,7 @@ static int follow_branch(const struct cs_runner *runner, const struct cs_edge *e
 	int err;
 
 	if (edge->flags & PERF_IP_FLAG_CALL)
-		return stack_event(runner, edge->flags, edge->from, to ?: ~0ULL, edge->insn_len);
+		return push_call(runner, edge->flags, edge->from, to ?: ~0ULL, edge->insn_len);
 	if (!to || !edge->indirect)
 		return 0;
 
@@ -203,7 +242,7 @@ static int follow_resumption(const struct cs_runner *runner, const struct cs_edg
 		return to_user ? thread_stack__flush(runner->thread) : 0;
 	}
 	if (!entry)
-		return stack_event(runner, edge->flags, 0, to, 0);
+		return is_out_of_reach(runner, to) ? 0 : stack_event(runner, edge->flags, 0, to, 0);
 
 	err = entry->on_stack ? pop(runner, entry->addr) : 0;
 	if (err || !to_user || cs_entry__resumes_at(entry, to))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "chunks.h"
 #include "decoder/restarts.h"
+#include "decoder/seek.h"
 #include "tasks.h"
 #include "util/cs-etm.h"
 #include <linux/err.h>
@@ -98,6 +99,27 @@ static bool may_hold_turns(const struct dealer *dealer, size_t unit)
 	return own->has_left;
 }
 
+/* The metadata may claim IDs that the trace lacks: the driver gives a PID namespace none. */
+static bool tells_threads(const struct cs_unit *unit, const struct cs_input *input)
+{
+	struct cs_element context;
+
+	return !cs_seek__element(&unit->config, input, CS_ELEMENT_CONTEXT, &context) &&
+	       (context.info & (CS_CONTEXT_HAS_ID | CS_CONTEXT_HAS_VMID));
+}
+
+static bool is_one_thread(const struct dealer *dealer, const struct cs_indexes *starts)
+{
+	const struct cs_record *records = dealer->sideband->records.items;
+
+	cs_array__for_each(start, &starts->list) {
+		if (records[*start].event->itrace_start.tid !=
+		    records[*starts->list.items].event->itrace_start.tid)
+			return false;
+	}
+	return true;
+}
+
 /* With @is_alone, the fragment has no other unit's trace. */
 static int add_chunk(struct dealer *dealer, const struct cs_unit *unit,
 		     const struct cs_fragment *fragment, struct cs_chunk chunk, bool is_alone)
@@ -124,10 +146,16 @@ static int add_chunk(struct dealer *dealer, const struct cs_unit *unit,
 		return add_started(dealer, index, chunk, starts->list.items[starts->list.nr - 1],
 				   tid_is_known);
 
-	if (dealer->split && !cs_config__is_v7(&unit->config))
+	if (dealer->split || !tells_threads(unit, &chunk.input))
 		ret = add_turns(dealer, index, chunk, tid_is_known);
-	return ret > 0 ? add_started(dealer, index, chunk, starts->list.items[0], tid_is_known) :
-			 ret;
+	if (ret <= 0)
+		return ret;
+
+	if (!tid_is_known && !is_one_thread(dealer, starts)) {
+		chunk.tid = -1;
+		tid_is_known = true;
+	}
+	return add_started(dealer, index, chunk, starts->list.items[0], tid_is_known);
 }
 
 /* Deal out frames that hold no barrier. */
@@ -173,6 +201,15 @@ static int deal_frames(struct dealer *dealer, const struct cs_fragment *fragment
 			 /*is_alone=*/false);
 }
 
+static bool has_time(const struct cs_unit *unit, const struct cs_fragment *fragment)
+{
+	struct cs_input input = { fragment->data, fragment->size, .trace_id = unit->trace_id };
+	struct cs_element timestamp;
+
+	return !cs_seek__element(&unit->config, &input, CS_ELEMENT_TIMESTAMP, &timestamp) &&
+	       timestamp.value;
+}
+
 /*
  * If a CPU joins a shared ETR between its last user's drain and its release, the driver leaves it
  * stopped: that CPU's trace is lost, and the next drain gives the old bytes again, with no flag.
@@ -190,10 +227,10 @@ static bool is_stale(struct dealer *dealer, const struct cs_fragment *fragment)
 			users++;
 		}
 	}
-	/* Without timestamps, one CPU may well do the same thing twice. */
+	/* Without a running clock, one CPU may well do the same thing twice. */
 	return users > 1 && last && last->size == fragment->size &&
-	       (last->cpu != fragment->cpu || metadata->has_timestamps) &&
-	       !memcmp(last->data, fragment->data, fragment->size);
+	       !memcmp(last->data, fragment->data, fragment->size) &&
+	       (last->cpu != fragment->cpu || has_time(drain, fragment));
 }
 
 static int deal_fragment(struct dealer *dealer, const struct cs_fragment *fragment)

@@ -77,12 +77,24 @@ void cs_pace__catch_up(struct cs_stream *stream)
 			    cs_pace__convert(stream, stream->decoder->step_timestamp));
 }
 
+/* Deliver the sideband up to the stream's position. With no time of its own, it takes the records'. */
+static int draw_sideband(struct cs_stream *stream)
+{
+	const struct cs_sideband *sideband = sideband_of(stream);
+	struct cs_clock *clock = &stream->flow.clock;
+	int err = 0;
+
+	if (stream->progress.position > sideband->position)
+		err = cs_world__advance(&stream->stage->world, stream->progress.position);
+	if (!stream->dated)
+		clock->time = max(clock->time, cs_sideband__time_at(sideband, sideband->position));
+	return err;
+}
+
 int cs_pace__keep(struct cs_stream *stream)
 {
 	struct cs_progress *progress = &stream->progress;
 	struct cs_sideband *sideband = sideband_of(stream);
-	struct cs_clock *clock = &stream->flow.clock;
-	int err;
 
 	if (is_ahead(stream))
 		return 1;
@@ -92,17 +104,7 @@ int cs_pace__keep(struct cs_stream *stream)
 		progress->position = max(progress->position,
 					 min(cs_sideband__position_at(sideband, progress->stamp),
 					     stream->chunk->latest));
-	if (is_ahead(stream))
-		return 1;
-
-	if (progress->position > sideband->position) {
-		err = cs_world__advance(&stream->stage->world, progress->position);
-		if (err)
-			return err;
-	}
-	if (!stream->dated)
-		clock->time = max(clock->time, cs_sideband__time_at(sideband, sideband->position));
-	return 0;
+	return is_ahead(stream) ? 1 : draw_sideband(stream);
 }
 
 u64 cs_pace__convert(const struct cs_stream *stream, u64 timestamp)
@@ -256,7 +258,7 @@ int cs_stream__fault(struct cs_stream *stream, u64 addr, bool can_wait)
 	if (can_wait && is_ahead(stream))
 		return -EAGAIN;
 
-	err = cs_world__advance(world, stream->progress.position);
+	err = draw_sideband(stream);
 	if (!err)
 		err = cs_world__map(world, runner, stream->decoder->space, addr);
 	return err == -ENOENT ? 0 : err;

@@ -23,6 +23,8 @@ struct cs_runner {
 	bool guest;
 	/* The lowest address that can be the kernel's. */
 	u64 kernel_floor;
+	/* How much deeper the call stacks of all threads may get. */
+	size_t *spare_frames;
 };
 
 static inline bool cs_runner__in_user_space(const struct cs_runner *runner, u64 addr)

@@ -134,6 +134,8 @@ static int handle_resume(struct cs_stream *stream)
 				    next->vm ? next->vcpu : next->cpu);
 	if (!next->task)
 		return -ENOMEM;
+	if (next->task->tid == -1)
+		next->tid = -1;
 
 	stream->state = CS_STREAM_ENTER;
 	stream->progress.position = max(stream->progress.position, stream->chunk->earliest);
@@ -303,6 +305,8 @@ static int decode(struct cs_stream *stream)
 		event->type = CS_EVENT_END;
 	else
 		err = cs_flow__decode(flow, stream->decoder, event);
+	if (err == -E2BIG)
+		pr_err("CS ETM Trace: The trace runs through more code than can be kept. It is probably damaged.\n");
 	if (event->type == CS_EVENT_CYCLES && stream->uses_cycles)
 		cs_flow__count_cycles(flow, stream->decoder->insns, event->value);
 

@@ -53,6 +53,8 @@ struct cs_task {
 	struct cs_space *space;
 	/* For a leader that has run: as perf_sample.epoch. */
 	u64 epoch;
+	/* For calls.c: the frames that its stack has been granted, beyond those that any may have. */
+	size_t more_frames;
 	/* For a leader, and calls.c: where some addresses are. */
 	struct cs_function *functions;
 

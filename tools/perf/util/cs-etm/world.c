@@ -9,6 +9,10 @@
 #include "util/thread.h"
 #include <perf/event.h>
 
+/* Two bytes of trace can make dozens of calls, and six a thread. */
+#define MAX_FRAMES	    (4 << 20)
+#define MAX_UNKNOWN_THREADS 65536
+
 /* Freed through @space, which is first. */
 struct world_space {
 	struct cs_space space;
@@ -26,6 +30,7 @@ int cs_world__init(struct cs_world *world, struct cs_sideband *sideband, struct 
 	*world = (struct cs_world){
 		.sideband = sideband,
 		.tally = tally,
+		.spare_frames = MAX_FRAMES,
 		.kernel_changed = true,
 		.fault = fault,
 		.fault_data = data,
@@ -230,6 +235,12 @@ int cs_world__advance(struct cs_world *world, size_t position)
 
 struct cs_task *cs_world__task(struct cs_world *world, pid_t vm, pid_t tid, int cpu)
 {
+	struct cs_task *task = cs_tasks__find(&world->tasks, vm, tid ?: -2 - cpu);
+
+	if (task)
+		return task;
+	if (tid && ++world->nr_unknown_threads > MAX_UNKNOWN_THREADS)
+		tid = -1;
 	return cs_tasks__findnew(&world->tasks, vm, tid ?: -2 - cpu);
 }
 
@@ -282,6 +293,7 @@ int cs_world__identify(struct cs_world *world, struct cs_runner *runner, struct 
 	}
 
 	runner->leader = leader;
+	runner->spare_frames = &world->spare_frames;
 	if (!leader->epoch)
 		leader->epoch = ++world->tasks.last_epoch;
 	return 0;

@@ -16,6 +16,7 @@ struct cs_world {
 	/* Private. */
 	struct cs_tally *tally;
 	u64 kernel_floor;
+	size_t spare_frames, nr_unknown_threads;
 	bool kernel_changed;
 	int (*fault)(void *data, u64 addr, bool can_wait);
 	void *fault_data;
@@ -32,7 +33,10 @@ void cs_world__exit(struct cs_world *world);
 /* Deliver the records before @position. */
 int cs_world__advance(struct cs_world *world, size_t position);
 
-/* Each CPU has an idle task of its own. NULL if out of memory. */
+/*
+ * Each CPU has an idle task of its own. Beyond a limit, threads that no record tells of share that of
+ * thread -1. NULL if out of memory.
+ */
 struct cs_task *cs_world__task(struct cs_world *world, pid_t vm, pid_t tid, int cpu);
 
 /* Complete @runner from its @cpu, @vm, @tid, @task, @el and @guest, and give its address space. */

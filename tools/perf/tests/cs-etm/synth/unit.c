@@ -67,6 +67,7 @@ static void parse_registers(struct cs_config *config, struct words *words)
 	config->idr2 = words__option(words, "idr2", config->idr2);
 	config->idr8 = words__option(words, "speculation", 0);
 	config->etmcr = words__option(words, "etmcr", config->etmcr);
+	config->etmccer = words__option(words, "etmccer", config->etmccer);
 }
 
 void synth_unit__parse(struct synth_unit *unit, u32 cpu, struct words *words)

@@ -84,6 +84,13 @@ expect --itrace=i3i -F tid,ip <<<$'100 1028\n101 1028'
 armv7 "ETMv3: context IDs" "etm3 etmcr=0xc000" 08640000002020100000 8c 6e65000000 8c
 expect --itrace=i3i -F tid,ip <<<$'100 1028\n101 1028'
 
+# 3000 in Gray code is 3684.
+for time in "0 e41c" "0x10000000 b817"; do
+	armv7 "PTM: a timestamp, with ETMCCER ${time% *}" "ptm timestamps etmccer=${time% *}" \
+		082010000020 "42${time#* }" 80
+	expect --itrace=i3iT --ns -F time,ip <<<"0.000003000: 1028"
+done
+
 # count_errors PATTERN
 count_errors()
 {

@@ -99,6 +99,46 @@ tr end call	1004 => 0
 END
 expect_message "1 +Lost trace data"
 
+scenario "the same turn twice, with a clock that stands at zero" <<END
+unit 0 timestamps cid
+unit 1 timestamps cid
+$(app)
+trace 0 cid 100 start main ts 0 E
+9 100 aux
+trace 0 cid 100 start main ts 0 E
+19 100 aux
+END
+expect --itrace=i1ieZ -F ip <<<$'1000\n1004\n1000\n1004'
+
+# two_turns TITLE OPTIONS TURN [SECOND]: two threads run on CPU 0 while another holds the sink.
+two_turns()
+{
+	scenario "$1" <<-END
+		unit 0 $2
+		unit 1 $2
+		image /app 1000
+		code ${code:-} main: nop  b main
+		1 100 exec app
+		2 100 mmap /app
+		3 100/101 fork 100
+		4 100/102 fork 100
+		10 100/102 itrace-start cpu=1
+		20 100 itrace-start
+		trace 0 ${3/TIME/25}
+		40 100/101 itrace-start
+		trace 0 ${4:-${3/TIME/45}}
+		90 100/102 aux cpu=1
+	END
+}
+
+two_turns "a PID namespace gets no context IDs" "timestamps cid" "no-ids start main ts TIME E"
+expect --itrace=i2ie -F tid,ip <<<$'100 1004\n101 1004'
+code=.a32 two_turns "nor does PTM" ptm "bytes 000000000080 bytes 080010000020 bytes 80"
+expect --itrace=i2ie -F tid,ip <<<$'100 1004\n101 1004'
+two_turns "turns that cannot be told apart" "" "start main E" "E"
+expect --itrace=i2i -F tid,ip </dev/null
+expect_message "Unknown thread"
+
 # The sync is no new turn's. If another thread may have held the sink, only the map shows that.
 for sink in raw sink=1 "sink=1|4 200 itrace-start cpu=1"; do
 	scenario "a turn that traced nothing, and then one with a periodic sync: $sink" <<-END

@@ -137,3 +137,23 @@ END
 expect --itrace=e <<END
 instruction trace error type 1 time 0.000000100 cpu 0 pid 100 tid 100 ip 0 code 7: Overflow packet
 END
+
+scenario "with no clock of its own, code is not older than its map" <<END
+unit 0 timestamps cid physical-time
+image /app 1000
+code main: nop  blr  b main
+image /lib 2000
+code far: nop  ret
+1000 100 exec app
+2000 100 mmap /app
+3000 100 mmap /lib
+trace 0 cid 100 start main ts 10 E to far ts 11 E to main+8 ts 12 E
+9000 100 aux
+END
+expect_everywhere i1i -F ip,dso <<END
+1000 (/app)
+1004 (/app)
+2000 (/lib)
+2004 (/lib)
+1008 (/app)
+END

@@ -37,6 +37,7 @@ struct cs_code {
 	size_t nr_slots;
 	bool has_aarch32;
 	struct arena *arena;
+	size_t block_bytes;
 	u64 flat_end;
 	struct cs_runs runs;
 };
@@ -145,9 +146,11 @@ static struct cs_block *reserve_block(struct cs_code *code)
 static void scan_block(struct cs_block *block, const struct cs_image *image, u64 offset,
 		       unsigned int mode, unsigned int limit)
 {
-	size_t most = min_t(u64, (image->size - offset), (limit ?: CS_BLOCK_MAX_SIZE)), have = 0;
+	/* Long code is cut at the same places wherever it is entered, so that its blocks are shared. */
+	size_t most = limit ?: CS_BLOCK_MAX_SIZE - offset % (CS_BLOCK_MAX_SIZE / 2), have = 0;
 	enum cs_isa isa = mode & CS_MODE_ISA;
 
+	most = min_t(u64, most, (image->size - offset));
 	*block = (struct cs_block){ .flat_addr = image->base + offset, .limit = limit, .isa = isa };
 	for (;;) {
 		u8 *insn = block->code + block->size;
@@ -216,6 +219,10 @@ struct cs_block *cs_code__block(struct cs_code *code, const struct cs_image *ima
 	if (slot->key)
 		return slot->block;
 
+	/* A table that has just grown has eight times the slots that are used. */
+	if (code->block_bytes + 8 * code->nr_slots * sizeof(*slot) > CS_CODE_MAX_MEMORY)
+		return ERR_PTR(-E2BIG);
+
 	block = reserve_block(code);
 	if (!block)
 		return ERR_PTR(-ENOMEM);
@@ -225,6 +232,7 @@ struct cs_block *cs_code__block(struct cs_code *code, const struct cs_image *ima
 		return ERR_PTR(-ENOENT);
 
 	code->arena->used += PERF_ALIGN(sizeof(*block) + block->size, sizeof(u64));
+	code->block_bytes += sizeof(*block) + block->size;
 	if (add_slot(code, key, limit, block) ||
 	    (block->isa != CS_ISA_A64 && note_aarch32(code, block)))
 		return ERR_PTR(-ENOMEM);

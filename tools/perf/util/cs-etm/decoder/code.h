@@ -11,6 +11,8 @@
 
 /* The most bytes in a block. Longer straight-line code is a chain of them. */
 #define CS_BLOCK_MAX_SIZE 4096
+/* Enough for ten million blocks. */
+#define CS_CODE_MAX_MEMORY (2ULL << 30)
 
 /* A stretch of code that never changes. Embed it, and register it with cs_code__add_image(). */
 struct cs_image {
@@ -62,10 +64,11 @@ static inline u64 cs_code__key(u64 flat_addr, unsigned int mode)
 
 /*
  * The block at @offset. It ends with the first instruction that takes an atom or is undefined;
- * failing that, where the readable code ends or at CS_BLOCK_MAX_SIZE. If @limit is not 0, it is
+ * failing that, where the readable code ends or within CS_BLOCK_MAX_SIZE. If @limit is not 0, it is
  * instead the whole instructions within @limit bytes, whatever they are.
  *
- * Returns ERR_PTR(-ENOENT) if no instruction can be read there, or ERR_PTR(-ENOMEM).
+ * Returns ERR_PTR(-ENOENT) if no instruction can be read there, ERR_PTR(-E2BIG) beyond
+ * CS_CODE_MAX_MEMORY, or ERR_PTR(-ENOMEM).
  */
 struct cs_block *cs_code__block(struct cs_code *code, const struct cs_image *image, u64 offset,
 				unsigned int mode, unsigned int limit);

@@ -70,6 +70,16 @@ static inline bool cs_config__has_timestamps(const struct cs_config *config)
 	return !cs_config__is_v7(config) && (config->configr & BIT(11));
 }
 
+/* The first trace units to have timestamps gave them in Gray code. */
+static inline u64 cs_config__plain_time(const struct cs_config *config, u64 timestamp)
+{
+	bool is_gray = cs_config__is_v7(config) && !(config->etmccer & BIT(28));
+
+	for (unsigned int shift = 1; is_gray && shift < 64; shift *= 2)
+		timestamp ^= timestamp >> shift;
+	return timestamp;
+}
+
 /* Do cycle count packets also commit speculative elements? */
 static inline bool cs_config__cycles_commit(const struct cs_config *config)
 {

@@ -98,7 +98,9 @@ static size_t read_whole(struct cs_input *input, u8 *out, size_t room)
 
 size_t cs_input__read(struct cs_input *input, u8 *out, size_t room)
 {
-	size_t size = input->limited && !input->limit ? 0 : read_whole(input, out, room);
+	size_t size = !input->size || (input->limited && !input->limit) ?
+			      0 :
+			      read_whole(input, out, room);
 
 	if (input->skip && size) {
 		size -= input->skip;

@@ -380,12 +380,17 @@ static int native__run(struct cs_decoder *decoder, struct cs_step *steps, int ro
 	event->type = CS_EVENT_NONE;
 
 	while (ret == GO_ON && d->step < d->steps_end) {
+		const struct cs_element *first;
+
 		if (d->reader.next == d->reader.end)
 			cs_reader__refill(&d->reader);
+		first = d->reader.next;
 		if (can_replay(d))
 			cs_walk__replay(d);
 		if (d->reader.next < d->reader.end && d->step < d->steps_end)
 			ret = follow(d, d->reader.next);
+		if (d->reader.next != first)
+			d->walked = 0;
 	}
 	decoder->unread = d->reader.batch->unread;
 	return ret < 0 ? ret : d->step - steps;

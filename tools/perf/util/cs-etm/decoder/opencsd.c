@@ -270,7 +270,9 @@ static void take_event(struct opencsd *d, const struct cs_opencsd_element *eleme
 		d->next_ip = 0;
 		break;
 	case OCSD_GEN_TRC_ELEM_TIMESTAMP:
-		*event = (struct cs_event){ .type = CS_EVENT_TIMESTAMP, .value = elem->timestamp };
+		*event = (struct cs_event){ .type = CS_EVENT_TIMESTAMP,
+					    .value = cs_config__plain_time(&d->config,
+									   elem->timestamp) };
 		d->resume = true;
 		break;
 	case OCSD_GEN_TRC_ELEM_CYCLE_COUNT:
@@ -334,7 +336,7 @@ static int opencsd__look_ahead(struct cs_decoder *decoder, enum cs_landmark land
 	*sighting = (struct cs_sighting){
 		.found = next,
 		.beyond_gap = d->scouts[landmark].gap_index > d->index,
-		.timestamp = next ? next->elem.timestamp : 0,
+		.timestamp = next ? cs_config__plain_time(&d->config, next->elem.timestamp) : 0,
 	};
 	return 0;
 }

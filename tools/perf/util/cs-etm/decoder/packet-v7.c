@@ -253,11 +253,13 @@ static void read_instruction_sync(struct packet *packet)
 
 	reason = info >> 5 & 3;
 	parser->sync = CS_SYNC_FULL;
+	if (reason == PERIODIC || parser->v7.is_fresh)
+		add_value(packet, CS_ELEMENT_SYNC, parser->async_offset);
+	parser->v7.is_fresh = false;
 	if (reason != PERIODIC)
 		add(packet, (struct cs_element){ .type = CS_ELEMENT_GAP,
 						 .info = reason == OVERFLOW ? CS_GAP_OVERFLOW :
 									      CS_GAP_OFF });
-	add_value(packet, CS_ELEMENT_SYNC, parser->async_offset);
 	add(packet, context);
 	add_last_address(packet);
 }
@@ -269,7 +271,8 @@ static void read_timestamp(struct packet *packet)
 
 	update_timestamp(packet, is_wide ? 64 : 48);
 	skip_any_cycle_count(packet);
-	add_value(packet, CS_ELEMENT_TIMESTAMP, packet->parser->timestamp);
+	add_value(packet, CS_ELEMENT_TIMESTAMP,
+		  cs_config__plain_time(&packet->parser->config, packet->parser->timestamp));
 }
 
 static void read_alignment_sync(struct packet *packet)
@@ -281,6 +284,7 @@ static void read_alignment_sync(struct packet *packet)
 	if (!memcmp(start, zeros, sizeof(zeros)))
 		return;
 
+	packet->parser->v7.is_fresh = true;
 	packet->next = start + CS_V7_ASYNC_SIZE;
 	packet->invalid = memcmp(start, cs_packet__async_of(CS_V7_ASYNC_SIZE), CS_V7_ASYNC_SIZE);
 }

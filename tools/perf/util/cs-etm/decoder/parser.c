@@ -259,11 +259,16 @@ static void refill(struct cs_parser *parser)
 	memset(parser->window + parser->len, 0, CS_PACKET_MAX);
 }
 
+static size_t async_size(const struct cs_parser *parser)
+{
+	return cs_config__is_v7(&parser->config) ? CS_V7_ASYNC_SIZE : CS_ASYNC_SIZE;
+}
+
 static void seek_sync(struct cs_parser *parser)
 {
 	const u8 *next = parser->window + parser->pos, *end = parser->window + parser->len;
 	bool is_v7 = cs_config__is_v7(&parser->config);
-	size_t size = is_v7 ? CS_V7_ASYNC_SIZE : CS_ASYNC_SIZE;
+	size_t size = async_size(parser);
 	const u8 *sync = memmem(next, end - next, cs_packet__async_of(size), size);
 
 	if (sync)
@@ -290,7 +295,7 @@ static void parse_packet(struct cs_parser *parser)
 		parser->config.log_packet(parser->window_offset + parser->pos, bytes, size);
 
 	if (size && size <= left) {
-		if (size == CS_ASYNC_SIZE && !bytes[0])
+		if (!bytes[0] && size == async_size(parser))
 			parser->async_offset = parser->window_offset + parser->pos;
 		parser->pos += size;
 	} else if (size) {

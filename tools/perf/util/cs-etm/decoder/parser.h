@@ -37,6 +37,8 @@ struct cs_parser {
 	struct {
 		u32 atoms, addr;
 		bool jazelle, thumb_ee;
+		/* No instruction sync has come since the last alignment sync. */
+		bool is_fresh;
 	} v7;
 	/* Among the source's bytes: the window's first, and the last sync packet. */
 	u64 window_offset, async_offset;

@@ -6,8 +6,11 @@
 #include <linux/kernel.h>
 #include <stdlib.h>
 
-/* The driver asks for a sync every 4096 bytes, so one that comes much sooner is not periodic. */
-#define EARLY 4000
+/* One that comes much sooner than the driver asks for is not periodic. */
+static bool is_early(const struct cs_config *config, u64 bytes_since_sync)
+{
+	return bytes_since_sync < (cs_config__is_v7(config) ? 1024 : 4096) - 96;
+}
 
 /* Stops at one more than @count. */
 static size_t find_candidates(struct cs_parser *parser, bool only_early, u64 *offsets, size_t count)
@@ -33,7 +36,8 @@ static size_t find_candidates(struct cs_parser *parser, bool only_early, u64 *of
 				return found;
 
 			if (element->type == CS_ELEMENT_SYNC) {
-				candidate = !only_early || element->value - sync < EARLY;
+				candidate = !only_early ||
+					    is_early(&parser->config, element->value - sync);
 				sync = element->value;
 			} else if (stops || element->type == CS_ELEMENT_EXCEPTION ||
 				   (element->type == CS_ELEMENT_FLOW &&

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where an ETMv4 or ETE trace unit was switched on again within one input. */
+/* Where a trace unit was switched on again within one input. */
 #ifndef __CS_ETM_DECODER_RESTARTS_H
 #define __CS_ETM_DECODER_RESTARTS_H
 

@@ -4,9 +4,12 @@
 #include <linux/compiler.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
+#include <linux/sizes.h>
 
 /* The displacement of a run that ends in a taken indirect branch. */
 #define RUN_INDIRECT INT32_MIN
+/* Bytes of code for one element. No program runs straight on for so long, but data would. */
+#define MAX_WALK SZ_16M
 
 int cs_walk__find_mapping(struct native *d, const struct cs_mapping **mapping)
 {
@@ -40,12 +43,16 @@ int cs_walk__find_block(struct native *d, unsigned int limit, const struct cs_ma
 		return ret;
 	if (!*mapping)
 		return gap(d, CS_GAP_UNREADABLE, ip);
+	if (d->walked > MAX_WALK) {
+		d->walked = 0;
+		return gap(d, CS_GAP_MISMATCH, ip);
+	}
 
 	*block = cs_code__block(d->code, (*mapping)->image, ip - (*mapping)->start, current_mode(d),
 				limit);
 	if (!IS_ERR(*block))
 		return GO_ON;
-	return PTR_ERR(*block) == -ENOENT ? gap(d, CS_GAP_UNREADABLE, ip) : -ENOMEM;
+	return PTR_ERR(*block) == -ENOENT ? gap(d, CS_GAP_UNREADABLE, ip) : PTR_ERR(*block);
 }
 
 /* Move the PC over @block, which ran with @atom. */
@@ -79,6 +86,7 @@ void cs_walk__block(struct native *d, const struct cs_block *block, bool atom)
 
 	*step = (struct cs_step){ .block = block, .ip = current_ip(d), .atoms = 2 | atom };
 	step->branches = cs_step__taken(step);
+	d->walked += block->size;
 	pass_block(d, block, atom);
 	step->insns = d->decoder.insns;
 }

@@ -37,6 +37,8 @@ struct native {
 	bool has_context;
 	/* A CS_EVENT_RESUME is owed before the next code. */
 	bool resume;
+	/* Bytes of single blocks that the present element has led through. */
+	size_t walked;
 	u64 returns[RETURN_STACK_SIZE];
 	unsigned int newest_return, nr_returns;
 	/* The branch that awaits its target is a call. */
