@@ -63,9 +63,23 @@ plugin-headers: board-packages
 bench: all stock
 	@scripts/bench $(JOBS:%=--job %) $(INPUTS)
 
+install: export prefix = $(HOME)/.local
+install: all
+	@$(locked) 'scripts/install-packages install; scripts/install host'
+
+deb: all board
+	@$(locked) 'scripts/install-packages install; scripts/make-deb'
+
+series:
+	@$(locked) '$(base); scripts/make-series'
+
+fuzz: all
+	@$(locked) 'scripts/install-packages fuzz; scripts/build-fuzzers'
+	@scripts/fuzz $(FUZZERS)
+
 clean:
 	@$(locked) 'cd $(BUILD); rm -rf base linux obj stock sanitize board libexec share tmp.* \
-		perf python compile_commands.json .base .linux .perf'
+		deb series fuzz tsan perf python compile_commands.json .base .linux .perf'
 
 .PHONY: all stock sanitize demo test check lint format linters bench clean
-.PHONY: board board-stock board-packages plugin-headers
+.PHONY: board board-stock board-packages plugin-headers install deb series fuzz

@@ -27,4 +27,14 @@ $(OUTPUT)link-perf: FORCE
 
 # All but the Python module, which setuptools can build only for the Python that it runs on.
 programs: $(ALL_PROGRAMS)
-.PHONY: programs
+
+# Installs a finished build for another prefix, and leaves its objects as they are. Only perf.c has
+# the prefix in it. The objects beside it are in the record of how they were joined.
+beside_main = $(filter-out perf.o %$(PERF_IN),$(filter %.o,$(file <$(OUTPUT).perf-in.o.cmd)))
+install-relinked: install-bin
+	$(CC) $(CFLAGS) $(LDFLAGS) -DPREFIX='"$(prefix)"' -DPERF_EXEC_PATH='"$(perfexecdir)"' \
+		-DPERF_HTML_PATH='"$(htmldir)"' perf.c $(addprefix $(OUTPUT),$(beside_main)) \
+		$(LIBS) -o '$(DESTDIR_SQ)$(bindir_SQ)/perf'
+	ln -sf perf '$(DESTDIR_SQ)$(bindir_SQ)/trace'
+
+.PHONY: programs install-relinked
