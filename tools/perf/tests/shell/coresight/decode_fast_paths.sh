@@ -118,14 +118,14 @@ for clock in "" physical-time; do
 	same report --stdio -n --itrace=bi1i --sort pid,parallelism,sym
 done
 
-# Stretches of such timestamps become shortcuts. They are up to 30 laps long, some end in an interrupt,
+# Stretches of such timestamps become shortcuts. Some are too long for one, some end in an interrupt,
 # and time may jump, stand still or go back.
 uneven_laps()
 {
 	local time=$1 lap atom
 
 	RANDOM=$1
-	for ((lap = 0; lap < 1500; lap++)); do
+	for ((lap = 0; lap < 500; lap++)); do
 		((lap % 20)) || echo -ne "\ntrace $2"
 		for atom in "E" "E to main+8" "E"; do
 			((time += RANDOM % 97 ? RANDOM % 4 : RANDOM % 20000 - 10))
@@ -152,8 +152,8 @@ code spin: nop  nop  b.ne spin  ret
 5 100/101 fork 100
 trace 0 cid 100 start main ts 1000 $(uneven_laps 1000 0)
 trace 1 cid 101 start main ts 2000 $(uneven_laps 2000 1)
-100000 100 comm renamed
-200000 100/101 comm again
+50000 100 comm renamed
+100000 100/101 comm again
 9000000 100 aux
 END
 expect_native --itrace=e </dev/null

@@ -11,8 +11,8 @@
 
 /* The most bytes in a block. Longer straight-line code is a chain of them. */
 #define CS_BLOCK_MAX_SIZE 4096
-/* Enough for ten million blocks. */
-#define CS_CODE_MAX_MEMORY (2ULL << 30)
+/* Enough for five million blocks. */
+#define CS_CODE_MAX_MEMORY (1UL << 30)
 
 /* A stretch of code that never changes. Embed it, and register it with cs_code__add_image(). */
 struct cs_image {
