@@ -168,6 +168,18 @@ static enum etm_exception exception_type(unsigned int cpu, uint64_t vector, unsi
 	return entry ? asynchronous[entry] : synchronous_type(qemu__read_sysreg(cpu, ESR_ELx(el)));
 }
 
+/* A trap, as when a pointer fails authentication, or a single step that was due already. */
+static bool comes_before_insn(unsigned int cpu, const struct exception *exception)
+{
+	uint64_t syndrome;
+
+	if (exception->type != ETM_EXCEPTION_BREAKPOINT)
+		return exception->type == ETM_EXCEPTION_TRAP;
+
+	syndrome = qemu__read_sysreg(cpu, ESR_ELx(exception->to_el));
+	return (syndrome >> 26 & 0x3e) == 0x32 && !(syndrome >> 24 & 1);
+}
+
 static void report_exception(unsigned int cpu, uint64_t note, uint64_t vector, unsigned int el)
 {
 	struct cpu *c = &cpus[cpu];
@@ -180,9 +192,8 @@ static void report_exception(unsigned int cpu, uint64_t note, uint64_t vector, u
 	};
 	struct slot *slot;
 
-	/* A branch that traps, as one whose pointer fails authentication does, has not run. */
-	if (note && (exception.type != ETM_EXCEPTION_TRAP ||
-		     exception.return_addr != noted_address(c, note)))
+	if (note && (exception.return_addr != noted_address(c, note) ||
+		     !comes_before_insn(cpu, &exception)))
 		report_branch(c, note, exception.return_addr, exception.from_el);
 
 	for_each_slot(slot, c)

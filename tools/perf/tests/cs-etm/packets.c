@@ -302,6 +302,8 @@ static struct example speculation[] = {
 	{ DEEP, "start main E irq leaf cancel 1 E commit 2", "1000-1008> 101c-1020>", NULL },
 	{ DEEP " timestamps", "start main EE ts 9 cancel 1 E commit 2",
 	  "1000-1008> [ts 9] 101c-1020>", NULL },
+	{ DEEP, "start main EE instrument 9 cancel 1 E commit 2",
+	  "1000-1008> [instrument 9] 101c-1020>", "instrumentation" },
 	{ DEEP " cycles=4 cycles-commit", "start ladder NNN cycles 4 1 cycles 9 2 E commit 1",
 	  "104c-105c [cycles 4] [cycles 9] 1060>", "commits by cycle counts" },
 	{ NULL, NULL, NULL, NULL },

@@ -6,6 +6,7 @@
 #include "util/cs-etm.h"
 #include <linux/err.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include <perf/event.h>
 #include <string.h>
 
@@ -239,7 +240,8 @@ static int deal_fragment(struct dealer *dealer, const struct cs_fragment *fragme
 	const u8 *data = fragment->data;
 	size_t size = fragment->size;
 
-	if (!fragment->raw && size && is_stale(dealer, fragment)) {
+	/* The driver of a shared ETB may write elsewhere than it says, and leave only zeros here. */
+	if (!fragment->raw && size && (is_stale(dealer, fragment) || !memchr_inv(data, 0, size))) {
 		chunk.lost_before = true;
 		size = 0;
 	}

@@ -136,6 +136,20 @@ static int cut_unclaimed(struct cutter *cutter, const struct cs_buffer *first, u
 	return 0;
 }
 
+/*
+ * Where the ring is nearly full, the ETB's driver keeps a number of words, not of frames, and writes a
+ * barrier over the first four. Returns the start of the first frame that is whole.
+ */
+static u64 first_whole_frame(const struct cs_buffers *buffers, const struct cs_buffer *holder,
+			     u64 start, u64 end)
+{
+	if (!holder || holder->start > start || !((end - start) % CS_FRAME_SIZE) ||
+	    min(holder->end, end) - start < CS_FRAME_SIZE ||
+	    !cs_frames__is_barrier(cs_buffers__data(buffers, holder, start)))
+		return start;
+	return start + CS_FRAME_SIZE + (end - start) % CS_FRAME_SIZE;
+}
+
 static int cut_aux(struct cutter *cutter, const struct cs_record *record, size_t position)
 {
 	const struct perf_record_aux *aux = &record->event->aux;
@@ -184,6 +198,10 @@ static int cut_aux(struct cutter *cutter, const struct cs_record *record, size_t
 		fragment.previous = ring->drained;
 		ring->drained = position + 1;
 	}
+	if (fragment.lost_before && start < end)
+		start = first_whole_frame(cutter->buffers,
+					  cs_buffers__find(cutter->buffers, &key, start), start,
+					  end);
 	return cut_record(cutter, fragment, &key, start, max(start, end));
 }
 

@@ -118,6 +118,26 @@ trace 0 start leaf E
 END
 expect_gaps "" "$second" 8 "$third"
 
+scenario "an ETB keeps a part of a frame" <<END
+unit 0 etm4
+$(app)
+trace 0 start main repeat 100 $(lap)
+trace 0 start leaf E
+9 100 aux truncated lose-head=4 barrier
+END
+expect_gaps "" 8 "$third"
+
+scenario "an ETB's trace is not where its record says" <<END
+unit 0 etm4
+$(app)
+trace 0 start leaf E
+9 100 aux
+END
+read -r offset size < <(on_data script -D 2>/dev/null |
+	sed -n 's/.*\(0x\S*\) .0x30.: PERF_RECORD_AUXTRACE size: \(\S*\).*/\1 \2/p')
+dd if=/dev/zero of="$data" bs=1 seek=$((offset + 0x30)) count=$((size)) conv=notrunc status=none
+expect_gaps "" 8
+
 traced "trace begins in mid-stream" EE to main+8 E start leaf E
 expect_gaps "" 4 "$third"
 expect_gaps -l "$third"

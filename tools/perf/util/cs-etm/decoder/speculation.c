@@ -23,11 +23,11 @@ static u32 p0_count(const struct cs_speculation *spec, const struct cs_element *
 	}
 }
 
-/* What tells of the trace unit, and not of the program, is true whatever was cancelled. */
+/* What is never speculative is true whatever was cancelled. */
 static bool survives_cancel(const struct cs_element *element)
 {
 	return element->type == CS_ELEMENT_TIMESTAMP || element->type == CS_ELEMENT_CYCLES ||
-	       element->type == CS_ELEMENT_SYNC;
+	       element->type == CS_ELEMENT_SYNC || element->type == CS_ELEMENT_INSTRUMENTATION;
 }
 
 static u32 oldest_atoms(u32 atoms, u32 count)
