@@ -32,6 +32,8 @@ apt_init()
 		die "apt's sources name no Debian mirror, and DEBIAN_MIRROR is not set." "$2"
 
 	mkdir -p "$apt_dir"/{lists/partial,cache,empty}
+	# apt takes its locks beside this file, so /dev/null would do only for root.
+	: >"$apt_dir/status"
 	cat >"$apt_dir/apt.conf" <<-END
 	Dir::Etc::SourceList "$apt_dir/sources.list";
 	Dir::Etc::SourceParts "$apt_dir/empty";
@@ -39,7 +41,7 @@ apt_init()
 	Dir::Etc::PreferencesParts "$apt_dir/empty";
 	Dir::State::Lists "$apt_dir/lists";
 	Dir::State::extended_states "$apt_dir/extended_states";
-	Dir::State::status "/dev/null";
+	Dir::State::status "$apt_dir/status";
 	Dir::Cache "$apt_dir/cache";
 	APT::Architecture "${3:-$(dpkg --print-architecture)}";
 	#clear APT::Architectures;
