@@ -22,7 +22,7 @@ struct memo_entry {
 };
 
 struct memo {
-	/* Private. A slot has some bits of the hash above the entry's offset in words, or is 0. */
+	/* Only memo.c changes these. A slot has some bits of the hash above the entry's offset in words, or is 0. */
 	u32 *slots;
 	unsigned int slot_bits;
 	size_t nr_entries;

@@ -6,7 +6,6 @@
 #include "util/dso.h"
 #include "util/machine.h"
 #include "util/map.h"
-#include "util/maps.h"
 #include "util/symbol.h"
 #include <fcntl.h>
 #include <linux/zalloc.h>
@@ -71,7 +70,6 @@ static int read_segments(struct binary *binary)
 static struct binary *binary__new(const char *name, int fd)
 {
 	struct binary *binary = zalloc(sizeof(*binary));
-	char path[32];
 
 	if (!binary) {
 		close(fd);
@@ -85,8 +83,7 @@ static struct binary *binary__new(const char *name, int fd)
 		elf_end(binary->elf);
 		binary->elf = NULL;
 	}
-	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	if (filename__read_build_id(path, &binary->build_id) <= 0)
+	if (fd__read_build_id(fd, &binary->build_id) <= 0)
 		binary->build_id.size = 0;
 
 	/* A large process has more files than it may keep open. */

@@ -51,7 +51,7 @@ static void begin(struct cs_observer *observer, const struct cs_stage *stage,
 	}
 	cs_array__for_each(fragment, &fragments->list) {
 		struct census_unit *unit =
-			&census->units[cs_chunks__drain(metadata, fragment) - metadata->units];
+			&census->units[cs_fragment__drainer(metadata, fragment) - metadata->units];
 
 		unit->drained_bytes += fragment->size;
 		unit->nr_drains++;

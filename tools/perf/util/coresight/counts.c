@@ -5,18 +5,11 @@
  * addresses are the decoder's flat ones.
  */
 #include "counts.h"
+#include "flat-counts.h"
 #include "input.h"
 #include "util/cs-etm/observer.h"
 #include "util/cs-etm/stream.h"
 #include "util/huge.h"
-
-/*
- * An entry is an address, above these flags. Without BY_BRANCH, a range is going on that began there.
- * It is 0 after a gap or an exception.
- */
-#define BY_BRANCH   1
-#define BY_RETURN   2
-#define ENTRY_SHIFT 2
 
 #define MIN_SLOT_BITS  11
 #define MAX_SLOT_BITS  18
@@ -31,13 +24,6 @@ enum {
 	LAST_ATOMS
 };
 
-/* What is kept in a block's counts, as it is at hand there. */
-enum {
-	TIMES_RUN,
-	/* To the next block of the same step. */
-	TIMES_TAKEN
-};
-
 struct step_slot {
 	const struct cs_block *block;
 	u64 entry, exit;
@@ -48,10 +34,7 @@ struct counts {
 	struct cs_observer observer;
 	struct step_slot *slots;
 	unsigned int slot_bits;
-	/* A range's start is as an entry. */
-	struct pair_table ranges, branches;
-	/* Those that have counts. */
-	CS_ARRAY(const struct cs_block *) blocks;
+	struct flat_counts flat;
 	bool with_blocks;
 	struct binaries *binaries;
 };
@@ -60,11 +43,6 @@ static void add(struct counts *counts, struct pair_table *table, u64 first, u64 
 {
 	if (times && pair_table__add(table, first, second, times))
 		counts->observer.error = -ENOMEM;
-}
-
-static u64 last_insn(const struct cs_block *block)
-{
-	return block->flat_addr + block->size - block->last.size;
 }
 
 /* How the code after @block is entered, if that ends in a taken branch. */
@@ -83,19 +61,20 @@ static __always_inline u64 follow(struct counts *counts, const struct step_slot 
 	u64 entry = slot->entry;
 
 	if (entry & BY_BRANCH)
-		add(counts, &counts->branches, entry >> ENTRY_SHIFT, block->flat_addr, times);
+		add(counts, &counts->flat.branches, entry >> ENTRY_SHIFT, block->flat_addr, times);
 
 	for (u32 atoms = slot->atoms; atoms > 1; block = block->next[atoms & 1], atoms >>= 1) {
 		if (!entry || (entry & BY_BRANCH))
 			entry = block->flat_addr << ENTRY_SHIFT | (entry & BY_RETURN);
-		if (times && !block->counts[TIMES_RUN] && cs_array__add(&counts->blocks, block))
+		if (times && !block->counts[TIMES_RUN] &&
+		    cs_array__add(&counts->flat.blocks, block))
 			counts->observer.error = -ENOMEM;
 		if (times)
 			block->counts[TIMES_RUN] += times;
 		if (!(atoms & 1) || !cs_insn__is_branch(&block->last))
 			continue;
 
-		add(counts, &counts->ranges, entry, last_insn(block), times);
+		add(counts, &counts->flat.ranges, entry, last_insn(block), times);
 		if (times && atoms >= 4)
 			block->counts[TIMES_TAKEN] += times;
 		entry = entry_by_branch(block);
@@ -226,129 +205,25 @@ static void stopped(struct cs_observer *observer, struct cs_flow *flow, u64 addr
 		const struct cs_mapping *mapping =
 			addr ? cs_space__find(flow->runner.leader->space, addr) : NULL;
 
-		add(counts, &counts->branches, entry >> ENTRY_SHIFT,
+		add(counts, &counts->flat.branches, entry >> ENTRY_SHIFT,
 		    mapping ? addr + mapping->bias : 0, 1);
 	} else if (entry) {
 		struct cs_step step = last_step(flow);
 
 		while (cs_step__advance(&step))
 			;
-		add(counts, &counts->ranges, entry, last_insn(step.block), 1);
-	}
-}
-
-/* For giving the flat counts to the binaries. */
-struct dealer {
-	const struct cs_images *images;
-	/* One for each image. */
-	struct binary_view *views;
-	int err;
-};
-
-struct place {
-	/* NULL if it is in none that is wanted. */
-	struct binary *binary;
-	u64 addr;
-};
-
-static struct place place_of(const struct dealer *dealer, u64 flat_addr)
-{
-	size_t index = cs_images__index(dealer->images, flat_addr);
-	const struct binary_view *view = &dealer->views[index];
-	u64 addr = flat_addr && view->binary ? binary_view__address(view, flat_addr) :
-					       BINARY_OUTSIDE;
-	const struct cs_dso_image *image = dealer->images->list.items[index];
-
-	if (addr == BINARY_OUTSIDE)
-		return (struct place){ NULL, addr };
-	view->binary->load_bias = image->start + (flat_addr - image->image.base) - addr;
-	return (struct place){ view->binary, addr };
-}
-
-static void give(struct dealer *dealer, struct binary *binary, enum binary_list list, u64 first,
-		 u64 second, u64 count)
-{
-	if (binary &&
-	    cs_array__add(&binary->lists[list].list, (struct pair){ first, second, count }))
-		dealer->err = -ENOMEM;
-}
-
-static void deal_range(struct dealer *dealer, const struct pair *range)
-{
-	enum binary_list list = range->first & BY_RETURN ? BINARY_REENTERED_RANGES : BINARY_RANGES;
-	struct place start = place_of(dealer, range->first >> ENTRY_SHIFT);
-	struct place end = place_of(dealer, range->second);
-	const struct cs_image *before, *after;
-
-	if (start.binary == end.binary && start.addr <= end.addr) {
-		give(dealer, start.binary, list, start.addr, end.addr, range->count);
-		return;
-	}
-
-	/* The code has run off the end of one image and into the next. */
-	before = &dealer->images->list
-			  .items[cs_images__index(dealer->images, range->first >> ENTRY_SHIFT)]
-			  ->image;
-	after = &dealer->images->list.items[cs_images__index(dealer->images, range->second)]->image;
-	give(dealer, start.binary, list, start.addr,
-	     start.addr + (before->base + before->size - 4 - (range->first >> ENTRY_SHIFT)),
-	     range->count);
-	give(dealer, end.binary, BINARY_REENTERED_RANGES, end.addr - (range->second - after->base),
-	     end.addr, range->count);
-}
-
-static void deal_branch(struct dealer *dealer, const struct pair *branch)
-{
-	struct place from = place_of(dealer, branch->first), to = place_of(dealer, branch->second);
-
-	if (from.binary == to.binary) {
-		give(dealer, from.binary, BINARY_BRANCHES, from.addr, to.addr, branch->count);
-		return;
-	}
-	give(dealer, from.binary, BINARY_BRANCHES, from.addr, BINARY_OUTSIDE, branch->count);
-	give(dealer, to.binary, BINARY_BRANCHES, BINARY_OUTSIDE, to.addr, branch->count);
-}
-
-static void deal_block(struct dealer *dealer, const struct cs_block *block, bool with_blocks)
-{
-	struct place start = with_blocks ? place_of(dealer, block->flat_addr) : (struct place){};
-
-	give(dealer, start.binary, BINARY_BLOCKS, start.addr, block->size,
-	     block->counts[TIMES_RUN]);
-	if (block->counts[TIMES_TAKEN])
-		deal_branch(dealer, &(struct pair){ last_insn(block), block->next[1]->flat_addr,
-						    block->counts[TIMES_TAKEN] });
-}
-
-static void deal_all(struct dealer *dealer, const struct pair_table *table,
-		     void (*deal)(struct dealer *, const struct pair *))
-{
-	for (size_t i = 0; !dealer->err && i < table->nr_slots; i++) {
-		if (table->slots[i].count)
-			deal(dealer, &table->slots[i]);
+		add(counts, &counts->flat.ranges, entry, last_insn(step.block), 1);
 	}
 }
 
 static void end(struct cs_observer *observer, const struct cs_stage *stage)
 {
 	struct counts *counts = container_of(observer, struct counts, observer);
-	const struct cs_images *images = &stage->world.images;
-	struct dealer dealer = {
-		.images = images,
-		.views = calloc(images->list.nr + 1, sizeof(*dealer.views)),
-	};
 
 	empty_slots(counts);
-	dealer.err = dealer.views ? observer->error : -ENOMEM;
-	for (size_t i = 0; !dealer.err && i < images->list.nr; i++)
-		dealer.err = binaries__view(counts->binaries, images->list.items[i],
-					    &dealer.views[i]);
-	deal_all(&dealer, &counts->ranges, deal_range);
-	deal_all(&dealer, &counts->branches, deal_branch);
-	for (size_t i = 0; !dealer.err && i < counts->blocks.nr; i++)
-		deal_block(&dealer, counts->blocks.items[i], counts->with_blocks);
-	free(dealer.views);
-	observer->error = dealer.err;
+	if (!observer->error)
+		observer->error = flat_counts__deal(&counts->flat, &stage->world.images,
+						    counts->with_blocks, counts->binaries);
 }
 
 int counts__gather(const struct input *input, const char *path, bool with_blocks,
@@ -362,8 +237,8 @@ int counts__gather(const struct input *input, const char *path, bool with_blocks
 	int err = input__decode(input, path, &counts.observer);
 
 	free(counts.slots);
-	free(counts.ranges.slots);
-	free(counts.branches.slots);
-	free(counts.blocks.items);
+	free(counts.flat.ranges.slots);
+	free(counts.flat.branches.slots);
+	free(counts.flat.blocks.items);
 	return err ?: binaries__sort(binaries);
 }

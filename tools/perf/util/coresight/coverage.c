@@ -2,14 +2,12 @@
 /* perf coresight coverage. */
 #include "commands.h"
 #include "counts.h"
+#include "drcov.h"
 #include "input.h"
 #include "lines.h"
 #include "outfile.h"
 #include "util/debug.h"
 #include "util/session.h"
-#include <endian.h>
-#include <inttypes.h>
-#include <linux/sizes.h>
 
 enum {
 	LCOV,
@@ -39,61 +37,6 @@ static int write_lcov(const struct binaries *binaries, FILE *fp)
 	return err;
 }
 
-/* Where its first page is linked. */
-static u64 module_base(const struct binary *binary)
-{
-	return binary->segments.items->p_vaddr & -(u64)SZ_4K;
-}
-
-static u64 module_end(const struct binary *binary)
-{
-	const GElf_Phdr *last = &binary->segments.items[binary->segments.nr - 1];
-	const struct pair *block = pairs__end(&binary->lists[BINARY_BLOCKS]) - 1;
-
-	return max(last->p_vaddr + last->p_memsz, block->first + block->second);
-}
-
-static int write_drcov(const struct binaries *binaries, FILE *fp)
-{
-	size_t nr_blocks = 0;
-	u16 id = 0;
-
-	fprintf(fp,
-		"DRCOV VERSION: 2\nDRCOV FLAVOR: perf\nModule Table: version 2, count %zu\n"
-		"Columns: id, base, end, entry, path\n",
-		binaries->list.nr);
-	cs_array__for_each(each, &binaries->list) {
-		const struct binary *binary = *each;
-
-		if (id == UINT16_MAX || module_end(binary) - module_base(binary) > UINT32_MAX) {
-			pr_err("drcov has room for %d binaries of 4 GB. Leave out %s with --dsos.\n",
-			       UINT16_MAX, binary->name);
-			return -E2BIG;
-		}
-		fprintf(fp, "%3u, 0x%016" PRIx64 ", 0x%016" PRIx64 ", 0x%016" PRIx64 ", ", id++,
-			module_base(binary) + binary->load_bias,
-			module_end(binary) + binary->load_bias,
-			binary->header.e_entry ? binary->header.e_entry + binary->load_bias : 0);
-		/* Readers split the row at commas. */
-		outfile__put_name(fp, binary->name, ",");
-		fputc('\n', fp);
-		nr_blocks += binary->lists[BINARY_BLOCKS].list.nr;
-	}
-
-	fprintf(fp, "BB Table: %zu bbs\n", nr_blocks);
-	for (id = 0; id < binaries->list.nr; id++) {
-		const struct binary *binary = binaries->list.items[id];
-
-		cs_array__for_each(block, &binary->lists[BINARY_BLOCKS].list) {
-			u64 entry = htole64((block->first - module_base(binary)) |
-					    block->second << 32 | (u64)id << 48);
-
-			fwrite_unlocked(&entry, sizeof(entry), 1, fp);
-		}
-	}
-	return 0;
-}
-
 int coresight__coverage(int argc, const char **argv)
 {
 	const struct syntax syntax = {
@@ -115,7 +58,7 @@ int coresight__coverage(int argc, const char **argv)
 	}
 	if (!err)
 		err = input.format == LCOV ? write_lcov(&binaries, out.fp) :
-					     write_drcov(&binaries, out.fp);
+					     drcov__write(&binaries, out.fp);
 	binaries__exit(&binaries);
 	input__exit(&input);
 	return outfile__finish(&out, err);

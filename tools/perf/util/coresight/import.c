@@ -155,16 +155,6 @@ static int choose(struct snapshot *chosen, const struct snapshot *snapshot, cons
 	return err;
 }
 
-/* As perf record does. */
-static void keep_old(const struct outfile *out)
-{
-	char old[PATH_MAX + sizeof(".old")];
-
-	scnprintf(old, sizeof(old), "%s.old", out->path);
-	if (out->temporary && !access(out->path, F_OK))
-		rename(out->path, old);
-}
-
 int coresight__import(int argc, const char **argv)
 {
 	const struct syntax syntax = {
@@ -185,8 +175,8 @@ int coresight__import(int argc, const char **argv)
 		      choose(&chosen, &snapshot, input.cpu_list)       ?:
 		      outfile__open(&out, input.output ?: "perf.data") ?:
 		      write_recording(&chosen, &out);
-	if (!err)
-		keep_old(&out);
+	/* As perf record does. */
+	out.keeps_old = true;
 
 	free(chosen.traces.items);
 	free(chosen.dumps.items);

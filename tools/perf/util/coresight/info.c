@@ -35,13 +35,6 @@ static void put_amount(struct tables *tables, const struct amount *amount)
 	tables__time(tables, amount->last);
 }
 
-static bool is_shown(const struct cs_stage *stage, const struct cs_unit *unit)
-{
-	const unsigned long *cpus = stage->opts->cpu_bitmap;
-
-	return !cpus || (unit->cpu < MAX_NR_CPUS && test_bit(unit->cpu, cpus));
-}
-
 static void put_summary(struct info *info, const struct cs_stage *stage)
 {
 	static const struct column columns[] = {
@@ -71,6 +64,8 @@ static void put_summary(struct info *info, const struct cs_stage *stage)
 	tables__text(&info->tables, clocks[stage->timing]);
 }
 
+#define ETMCR_BRANCH_BROADCAST BIT(8)
+
 static void put_options(struct tables *tables, const struct cs_config *config)
 {
 	/* By their names in perf record. */
@@ -82,7 +77,7 @@ static void put_options(struct tables *tables, const struct cs_config *config)
 		{ "contextid", TRCCONFIGR_CID | TRCCONFIGR_VMID, ETMCR_CTXTID },
 		{ "cycacc", TRCCONFIGR_CCI, ETMCR_CYC_ACC },
 		{ "retstack", TRCCONFIGR_RS, ETMCR_RETURN_STACK },
-		{ "branch_broadcast", TRCCONFIGR_BB, BIT(8) },
+		{ "branch_broadcast", TRCCONFIGR_BB, ETMCR_BRANCH_BROADCAST },
 	};
 	char text[64];
 	int length = 0;
@@ -131,7 +126,7 @@ static void put_units(struct info *info, const struct cs_stage *stage)
 	for (size_t i = 0; i < stage->metadata->nr_units; i++) {
 		const struct cs_unit *unit = &stage->metadata->units[i];
 
-		if (!is_shown(stage, unit))
+		if (!cs_flow__shows_cpu(stage->opts, unit->cpu))
 			continue;
 		tables__number(tables, unit->cpu);
 		put_protocol(tables, &unit->config);

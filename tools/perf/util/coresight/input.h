@@ -38,7 +38,7 @@ struct syntax {
 int input__parse(struct input *input, const struct syntax *syntax, int argc, const char **argv);
 void input__exit(struct input *input);
 
-/* Show the recording at @path to @observer. A process can do this once. */
+/* Show the recording at @path to @observer. A process can do this once. In decode.c. */
 int input__decode(const struct input *input, const char *path, struct cs_observer *observer);
 
 /* Does --dsos let through a file with either of these names? */

@@ -3,6 +3,7 @@
 #include "recording.h"
 #include "snapshot.h"
 #include "util/build-id.h"
+#include "util/cs-etm/scratch.h"
 #include "util/debug.h"
 #include "util/dso.h"
 #include "util/session.h"
@@ -95,8 +96,7 @@ static int add_piece(struct recording *recording, const struct dump *dump, u64 a
 	int fd, err = -EIO;
 
 	scnprintf(name, sizeof(name), MEMORY_DIRECTORY "%.200s@%" PRIx64, symbol, addr);
-	scnprintf(path, sizeof(path), "%s/perf-coresight.XXXXXX", getenv("TMPDIR") ?: "/tmp");
-	fd = mkstemp(path);
+	fd = mkstemp(cs_scratch__template(path));
 	if (fd < 0 || jit_write_elf(fd, EM_AARCH64, addr, symbol, bytes_at(dump, addr), size,
 				    /*debug=*/NULL, 0, /*unwinding=*/NULL, 0, 0))
 		pr_err("Cannot write %s: %m\n", path);

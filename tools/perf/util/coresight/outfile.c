@@ -4,6 +4,8 @@
 #include "util/session.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <linux/kernel.h>
 #include <linux/zalloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,17 +76,33 @@ int outfile__close(struct outfile *out)
 	return fclose(fp) || failed ? cannot_write(out) : 0;
 }
 
-int outfile__finish(struct outfile *out, int err)
+static void keep_old(const struct outfile *out)
 {
-	int closed = outfile__close(out);
+	char old[PATH_MAX + sizeof(".old")];
 
-	err = err ?: closed ?: session_done() ? -EINTR : 0;
-	if (!err && out->temporary && rename(out->temporary, out->path))
-		err = cannot_write(out);
-	if (err && out->temporary)
-		unlink(out->temporary);
-	zfree(&out->temporary);
-	zfree(&out->path);
+	scnprintf(old, sizeof(old), "%s.old", out->path);
+	rename(out->path, old);
+}
+
+int outfile__finish_all(struct outfile *files, size_t nr, int err)
+{
+	for (size_t i = 0; i < nr; i++) {
+		int closed = outfile__close(&files[i]);
+
+		err = err ?: closed;
+	}
+	err = err ?: session_done() ? -EINTR : 0;
+
+	for (struct outfile *out = files; out < files + nr; out++) {
+		if (!err && out->temporary && out->keeps_old)
+			keep_old(out);
+		if (!err && out->temporary && rename(out->temporary, out->path))
+			err = cannot_write(out);
+		if (err && out->temporary)
+			unlink(out->temporary);
+		zfree(&out->temporary);
+		zfree(&out->path);
+	}
 	return err;
 }
 

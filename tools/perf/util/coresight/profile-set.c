@@ -251,8 +251,7 @@ static int write_directory(struct profile_set *set, const char *directory)
 			  profile_formats[named->profile.format]);
 		err = write_file(&files[nr], &named->profile, path);
 	}
-	for (size_t i = 0; i < nr; i++)
-		err = outfile__finish(&files[i], err);
+	err = outfile__finish_all(files, nr, err);
 
 	if (err && is_new)
 		rmdir(directory);

@@ -27,7 +27,7 @@ struct cs_backend {
 	struct cs_fragments fragments;
 	struct cs_samples samples;
 	struct cs_stage stage;
-	size_t nr_dumped;
+	struct cs_dump dump;
 	bool is_playing;
 };
 
@@ -83,46 +83,15 @@ static int peek_for_dump(struct perf_session *session, union perf_event *event, 
 	return err;
 }
 
-static int compare_file_offsets(const void *left, const void *right)
-{
-	const struct cs_fragment *a = left, *b = right;
-
-	if (a->file_offset != b->file_offset)
-		return a->file_offset < b->file_offset ? -1 : 1;
-	return (a->ring_offset > b->ring_offset) - (a->ring_offset < b->ring_offset);
-}
-
 /* -D prints each buffer where it stands, which may be before the records that explain it. */
 static int prepare_dump(struct cs_backend *backend)
 {
 	struct perf_session *session = backend->session;
-	struct cs_fragments *fragments = &backend->fragments;
-	int err;
 
 	/* If the file is damaged, perf says so on getting there. */
 	perf_session__peek_events(session, session->header.data_offset, session->header.data_size,
 				  peek_for_dump, backend);
-	err = cut_fragments(backend);
-	if (fragments->list.nr)
-		qsort(fragments->list.items, fragments->list.nr, sizeof(struct cs_fragment),
-		      compare_file_offsets);
-	return err;
-}
-
-static int dump_fragments(struct cs_backend *backend, u64 file_offset)
-{
-	int err = 0;
-
-	for (; !err && backend->nr_dumped < backend->fragments.list.nr; backend->nr_dumped++) {
-		const struct cs_fragment *fragment =
-			&backend->fragments.list.items[backend->nr_dumped];
-
-		if (fragment->file_offset > file_offset)
-			break;
-		if (fragment->size)
-			err = cs_dump__fragment(&backend->metadata, fragment);
-	}
-	return err;
+	return cut_fragments(backend);
 }
 
 static int process_event(struct perf_session *session, union perf_event *event,
@@ -149,7 +118,7 @@ static int process_buffer(struct perf_session *session, union perf_event *event,
 	if (offset < 0)
 		return -errno;
 	if (backend->sideband.closed)
-		return dump_fragments(backend, offset);
+		return cs_dump__up_to(&backend->dump, offset);
 	return cs_buffers__add(&backend->buffers, session->data, &event->auxtrace, offset);
 }
 
@@ -179,7 +148,7 @@ static int flush_events(struct perf_session *session, const struct perf_tool *to
 
 	err = cut_fragments(backend);
 	if (err || dump_trace)
-		return err ?: dump_fragments(backend, UINT64_MAX);
+		return err ?: cs_dump__up_to(&backend->dump, UINT64_MAX);
 
 	set_conversion(&backend->stage.conversion, &session->time_conv);
 	backend->is_playing = true;
@@ -277,6 +246,8 @@ int cs_etm__process_auxtrace_info_full(union perf_event *event, struct perf_sess
 		return -ENOMEM;
 
 	backend->session = backend->sideband.session = session;
+	backend->dump = (struct cs_dump){ .metadata = &backend->metadata,
+					  .fragments = &backend->fragments };
 	backend->auxtrace = (struct auxtrace){
 		.process_event = process_event,
 		.process_auxtrace_event = process_buffer,

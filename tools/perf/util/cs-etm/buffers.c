@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "buffers.h"
+#include "scratch.h"
 #include "util/data.h"
 #include "util/debug.h"
+#include <fcntl.h>
 #include <linux/kernel.h>
 #include <perf/event.h>
 #include <stdlib.h>
@@ -25,6 +27,15 @@ static ssize_t read_some(struct perf_data *data, void *buf, size_t size)
 	return TEMP_FAILURE_RETRY(read(perf_data__fd(data), buf, size));
 }
 
+/* tmpfile() takes no notice of TMPDIR, and a trace may not fit in /tmp. */
+static FILE *open_spool(void)
+{
+	char path[PATH_MAX];
+	int fd = mkostemp(cs_scratch__template(path), O_CLOEXEC);
+
+	return fd < 0 || unlink(path) ? NULL : fdopen(fd, "w+");
+}
+
 /* If the pipe ends early, the buffer is what there was. */
 static int spool(struct cs_buffers *buffers, struct perf_data *data, struct cs_buffer *buffer)
 {
@@ -32,7 +43,7 @@ static int spool(struct cs_buffers *buffers, struct perf_data *data, struct cs_b
 	char bytes[64 * 1024];
 
 	if (!buffers->spool)
-		buffers->spool = tmpfile();
+		buffers->spool = open_spool();
 	if (!buffers->spool)
 		return failed("make a temporary file for the piped trace");
 

@@ -9,7 +9,6 @@
 #include <linux/hash.h>
 #include <string.h>
 
-#define NR_RT_SIGRETURN 139
 /* How far up the stack a return, a longjmp() or a thrown exception is followed. */
 #define MAX_UNWIND 1024
 

@@ -30,8 +30,8 @@ struct dealer {
 	const struct cs_fragment **last_drained;
 };
 
-const struct cs_unit *cs_chunks__drain(const struct cs_metadata *metadata,
-				       const struct cs_fragment *fragment)
+const struct cs_unit *cs_fragment__drainer(const struct cs_metadata *metadata,
+					   const struct cs_fragment *fragment)
 {
 	const struct cs_unit *unit = cs_metadata__unit(metadata, fragment->cpu);
 
@@ -198,7 +198,7 @@ static int deal_frames(struct dealer *dealer, const struct cs_fragment *fragment
 
 	chunk.input = (struct cs_input){ .data = data };
 	chunk.has_strays = strays;
-	return add_chunk(dealer, cs_chunks__drain(dealer->metadata, fragment), fragment, chunk,
+	return add_chunk(dealer, cs_fragment__drainer(dealer->metadata, fragment), fragment, chunk,
 			 /*is_alone=*/false);
 }
 
@@ -218,7 +218,7 @@ static bool has_time(const struct cs_unit *unit, const struct cs_fragment *fragm
 static bool is_stale(struct dealer *dealer, const struct cs_fragment *fragment)
 {
 	const struct cs_metadata *metadata = dealer->metadata;
-	const struct cs_unit *drain = cs_chunks__drain(metadata, fragment);
+	const struct cs_unit *drain = cs_fragment__drainer(metadata, fragment);
 	const struct cs_fragment *last = dealer->last_drained[drain - metadata->units];
 	size_t users = 0;
 
@@ -249,7 +249,7 @@ static int deal_fragment(struct dealer *dealer, const struct cs_fragment *fragme
 		chunk.input = (struct cs_input){ .data = data, .size = size };
 		chunk.input.trace_id = size ? CS_TRACE_ID_RAW : 0;
 		chunk.lost_after = fragment->lost_after;
-		return add_chunk(dealer, cs_chunks__drain(dealer->metadata, fragment), fragment,
+		return add_chunk(dealer, cs_fragment__drainer(dealer->metadata, fragment), fragment,
 				 chunk, /*is_alone=*/false);
 	}
 
@@ -301,7 +301,7 @@ static int note_start(struct dealer *dealer, size_t position)
 /* Forget the starts of the units whose trace @fragment has drained. */
 static void note_drain(struct dealer *dealer, const struct cs_fragment *fragment)
 {
-	const struct cs_unit *drain = cs_chunks__drain(dealer->metadata, fragment);
+	const struct cs_unit *drain = cs_fragment__drainer(dealer->metadata, fragment);
 
 	for (size_t i = 0; i < dealer->metadata->nr_units; i++) {
 		const struct cs_chunks *chunks = &dealer->chunks[i];

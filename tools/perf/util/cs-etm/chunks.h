@@ -35,7 +35,7 @@ int cs_chunks__deal(struct cs_chunks *chunks, const struct cs_metadata *metadata
 		    bool timed);
 
 /* The unit of the CPU that drained @fragment or, failing that, the likeliest. */
-const struct cs_unit *cs_chunks__drain(const struct cs_metadata *metadata,
-				       const struct cs_fragment *fragment);
+const struct cs_unit *cs_fragment__drainer(const struct cs_metadata *metadata,
+					   const struct cs_fragment *fragment);
 
 #endif /* __CS_ETM_CHUNKS_H */

@@ -6,6 +6,7 @@
 #include "util/cs-etm.h"
 #include <linux/err.h>
 #include <linux/kernel.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void print_line(const void *context __maybe_unused, const char *line, const int len)
@@ -64,9 +65,9 @@ static void print_packets(dcd_tree_handle_t tree, const struct cs_fragment *frag
 	}
 }
 
-int cs_dump__fragment(const struct cs_metadata *metadata, const struct cs_fragment *fragment)
+static int dump_fragment(const struct cs_metadata *metadata, const struct cs_fragment *fragment)
 {
-	const struct cs_unit *drain = cs_chunks__drain(metadata, fragment);
+	const struct cs_unit *drain = cs_fragment__drainer(metadata, fragment);
 	dcd_tree_handle_t tree;
 	int err = -EINVAL;
 
@@ -89,5 +90,32 @@ int cs_dump__fragment(const struct cs_metadata *metadata, const struct cs_fragme
 		print_packets(tree, fragment);
 	}
 	ocsd_destroy_dcd_tree(tree);
+	return err;
+}
+
+static int compare_file_offsets(const void *left, const void *right)
+{
+	const struct cs_fragment *a = left, *b = right;
+
+	if (a->file_offset != b->file_offset)
+		return a->file_offset < b->file_offset ? -1 : 1;
+	return (a->ring_offset > b->ring_offset) - (a->ring_offset < b->ring_offset);
+}
+
+int cs_dump__up_to(struct cs_dump *dump, u64 file_offset)
+{
+	struct cs_fragment *fragments = dump->fragments->list.items;
+	size_t nr = dump->fragments->list.nr;
+	int err = 0;
+
+	if (nr && !dump->is_sorted)
+		qsort(fragments, nr, sizeof(*fragments), compare_file_offsets);
+	dump->is_sorted = true;
+
+	for (; !err && dump->done < nr && fragments[dump->done].file_offset <= file_offset;
+	     dump->done++) {
+		if (fragments[dump->done].size)
+			err = dump_fragment(dump->metadata, &fragments[dump->done]);
+	}
 	return err;
 }

@@ -37,6 +37,11 @@ static void set_period(struct cs_flow *flow)
 		flow->period_ns = opts->period;
 }
 
+bool cs_flow__shows_cpu(const struct itrace_synth_opts *opts, int cpu)
+{
+	return !opts->cpu_bitmap || (cpu < MAX_NR_CPUS && test_bit(cpu, opts->cpu_bitmap));
+}
+
 int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
 		  struct cs_samples *samples, int cpu, struct perf_tsc_conversion *conversion)
 {
@@ -55,7 +60,7 @@ int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
 	flow->in_gap = true;
 
 	/* A CPU that is filtered out is still followed, since threads pass through it. */
-	flow->hidden = opts->cpu_bitmap && (cpu >= MAX_NR_CPUS || !test_bit(cpu, opts->cpu_bitmap));
+	flow->hidden = !cs_flow__shows_cpu(opts, cpu);
 	flow->with_stack = opts->thread_stack || opts->callchain || opts->add_callchain ||
 			   (flow->observer && flow->observer->needs_stacks);
 	set_period(flow);

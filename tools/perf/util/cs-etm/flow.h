@@ -45,7 +45,7 @@ struct cs_flow {
 	u64 horizon;
 	/* The clock's limit after the last timestamp in the queue. */
 	u64 last_limit;
-	/* From cs_flow__init(). If NULL, the steps' timestamps do not move the clock, but @horizon is one of them. */
+	/* From cs_flow__init(). If NULL, timestamps do not move the clock, and @horizon is a raw one. */
 	struct perf_tsc_conversion *conversion;
 	/* Instructions since the last instruction sample. */
 	u64 *phase;
@@ -65,7 +65,7 @@ struct cs_flow {
 	u64 notes[3];
 	u64 since;
 
-	/* Private. */
+	/* Only the flow changes the rest. */
 	bool is_observed;
 	bool hidden, with_stack, every_branch, counts_steps, minds_only_calls;
 	u32 branch_filter;
@@ -94,6 +94,8 @@ struct cs_flow {
 	unsigned int head, tail;
 	struct cs_step steps[CS_FLOW_STEPS];
 };
+
+bool cs_flow__shows_cpu(const struct itrace_synth_opts *opts, int cpu);
 
 /* Every function that returns an int gives 0 or a negative errno, unless it says otherwise. */
 int cs_flow__init(struct cs_flow *flow, const struct itrace_synth_opts *opts,
@@ -138,6 +140,8 @@ static inline bool cs_flow__is_crowded(const struct cs_flow *flow)
 {
 	return flow->tail > CS_FLOW_STEPS / 2;
 }
+
+/* These two are in drain.c. */
 
 /* With no sample due, drop the queued steps that none will need. It may find none. */
 int cs_flow__make_room(struct cs_flow *flow);
@@ -184,8 +188,7 @@ static inline u32 cs_flow__transaction_flag(const struct cs_flow *flow)
 	return flow->in_transaction ? PERF_IP_FLAG_IN_TX : 0;
 }
 
-/* The rest need an empty queue. */
-
+/* The time of the last instruction that has been walked or passed over. */
 u64 cs_flow__now(const struct cs_flow *flow);
 
 int cs_flow__take_edge(struct cs_flow *flow, u64 addr);
@@ -196,7 +199,9 @@ static inline int cs_flow__arrive(struct cs_flow *flow, u64 addr)
 	return cs_edge__is_taken(&flow->edge) ? cs_flow__take_edge(flow, addr) : 0;
 }
 
-/* The same, and the instruction there is sampled: for a decoder that gives no steps. */
+/* The rest need an empty queue. */
+
+/* As cs_flow__arrive(), and the instruction there is sampled: for a decoder that gives no steps. */
 int cs_flow__visit(struct cs_flow *flow, u64 addr);
 
 /* Is an exception return waiting for its target? */

@@ -5,7 +5,6 @@
 #include "util/evsel.h"
 #include "util/machine.h"
 #include "util/symbol.h"
-#include "util/thread.h"
 
 int cs_guests__find_vcpus(struct cs_tasks *tasks, struct evlist *evlist)
 {

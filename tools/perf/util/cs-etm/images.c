@@ -50,18 +50,24 @@ static size_t read_image(const struct cs_image *image, u64 offset, u8 *buf, size
 	return got > 0 ? got : 0;
 }
 
+int fd__read_build_id(int fd, struct build_id *id)
+{
+	char path[32];
+
+	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return filename__read_build_id(path, id);
+}
+
 /* Is the file that we would read another build than the recording names? */
 static bool is_other_build(const struct cs_dso_image *file)
 {
 	struct build_id found = {};
-	char path[32];
 	int fd, size;
 
 	if (!dso__has_build_id(file->dso) || !dso__data_get_fd(file->dso, file->machine, &fd))
 		return false;
 
-	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	size = filename__read_build_id(path, &found);
+	size = fd__read_build_id(fd, &found);
 	dso__data_put_fd(file->dso);
 	return size > 0 && !dso__build_id_equal(file->dso, &found);
 }
@@ -88,9 +94,8 @@ const char *cs_dso_image__advice(const struct cs_dso_image *file)
 					"Use perf archive where it was recorded, or --symfs.";
 }
 
-static void check_image(const struct cs_images *images, struct cs_dso_image *file)
+static void tell_problem(const struct cs_images *images, const struct cs_dso_image *file)
 {
-	file->problem = objection(file);
 	if (!file->problem || images->optional || dso__auxtrace_warned(file->dso))
 		return;
 
@@ -175,7 +180,7 @@ static struct cs_dso_image *findnew_image(struct cs_images *images,
 	if (hashmap__add(images->known, file, file))
 		return ERR_PTR(-ENOMEM);
 
-	check_image(images, file);
+	file->problem = objection(file);
 	if (!file->problem && file->module_base) {
 		struct cs_module *module = cs_module__load(map, file->machine);
 
@@ -184,6 +189,7 @@ static struct cs_dso_image *findnew_image(struct cs_images *images,
 		file->module = module;
 		file->problem = module ? NULL : "is a module that cannot be laid out";
 	}
+	tell_problem(images, file);
 	return file;
 }
 

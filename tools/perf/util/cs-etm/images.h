@@ -6,6 +6,7 @@
 #include "array.h"
 #include "decoder/space.h"
 
+struct build_id;
 struct cs_module;
 struct dso;
 struct hashmap;
@@ -56,6 +57,9 @@ const char *cs_dso_image__advice(const struct cs_dso_image *file);
 
 /* The name of the file behind one of our images. */
 const char *cs_image__name(const struct cs_image *image);
+
+/* As filename__read_build_id(), for a file that is open. */
+int fd__read_build_id(int fd, struct build_id *id);
 
 /* The lowest address that may be kernel code, which can be a module's. It loads no symbols. */
 u64 cs_images__kernel_floor(struct machine *machine);

@@ -98,13 +98,27 @@ static const char *packet_name(const u8 *bytes)
 	return names[i].name;
 }
 
-void cs_log__packet(u64 offset, const u8 *bytes, size_t size)
+/* Returns the columns that they take. */
+static int log_bytes(u64 offset, const u8 *bytes, size_t size)
 {
 	int width = 0;
 
 	intel_pt_log("  %8" PRIx64 ":", offset);
 	for (size_t i = 0; i < (size ?: 1); i++, width += 3)
 		intel_pt_log(" %02x", bytes[i]);
+	return width;
+}
+
+void cs_log__v7_packet(u64 offset, const u8 *bytes, size_t size)
+{
+	log_bytes(offset, bytes, size);
+	intel_pt_log("%s\n", size ? "" : " not a packet");
+}
+
+void cs_log__packet(u64 offset, const u8 *bytes, size_t size)
+{
+	int width = log_bytes(offset, bytes, size);
+
 	intel_pt_log("%*s %s", max(37 - width, 0), "", size ? packet_name(bytes) : "not a packet");
 	if (size && bytes[0] >= CS_PACKET_ATOMS) {
 		intel_pt_log(" ");

@@ -16,6 +16,7 @@ int cs_log__close(void);
 void cs_log__turn(int cpu);
 void cs_log__chunk(const struct cs_chunk *chunk, size_t skipped);
 void cs_log__packet(u64 offset, const u8 *bytes, size_t size);
+void cs_log__v7_packet(u64 offset, const u8 *bytes, size_t size);
 void cs_log__step(struct cs_step step);
 void cs_log__event(const struct cs_event *event);
 void cs_log__runner(const struct cs_runner *runner);

@@ -134,14 +134,13 @@ size_t cs_unit__describe(const struct cs_unit *unit, u64 *block)
 /* perf asks the same of every CPU, so one speaks for all. */
 static void set_options(struct cs_metadata *metadata, const struct cs_config *config)
 {
+	metadata->has_timestamps = cs_config__has_timestamps(config);
 	if (cs_config__is_v7(config)) {
-		metadata->has_timestamps = config->etmcr & ETMCR_TIMESTAMP_EN;
 		if (config->etmcr & ETMCR_CTXTID)
 			metadata->tid_source = CS_TID_CONTEXT_ID;
 		return;
 	}
 
-	metadata->has_timestamps = config->configr & TRCCONFIGR_TS;
 	if (config->configr & (TRCCONFIGR_VMID | TRCCONFIGR_VMIDOPT))
 		metadata->tid_source = CS_TID_VMID;
 	else if (config->configr & TRCCONFIGR_CID)
@@ -162,7 +161,6 @@ int cs_metadata__init(struct cs_metadata *metadata, const struct perf_record_aux
 	*metadata = (struct cs_metadata){
 		.pmu_type = words[CS_PMU_TYPE_CPUS] >> 32,
 		.nr_units = (u32)words[CS_PMU_TYPE_CPUS],
-		.snapshot = words[CS_ETM_SNAPSHOT],
 		.virtual_time = true,
 	};
 	if (!metadata->nr_units || metadata->nr_units > nr_words) {

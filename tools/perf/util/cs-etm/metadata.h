@@ -28,7 +28,6 @@ enum cs_tid_source {
 
 struct cs_metadata {
 	u32 pmu_type;
-	bool snapshot;
 	bool has_timestamps;
 	bool virtual_time;
 	enum cs_tid_source tid_source;

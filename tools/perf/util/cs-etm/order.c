@@ -12,15 +12,6 @@
 #include <perf/event.h>
 
 #define MAX_UNTRACED_SAMPLES 1024
-/* arm64's numbers. */
-#define NR_EXIT		     93
-#define NR_EXIT_GROUP	     94
-#define NR_SCHED_SETAFFINITY 122
-#define NR_RT_SIGRETURN	     139
-#define NR_PRCTL	     167
-#define NR_EXECVE	     221
-#define NR_MMAP		     222
-#define NR_EXECVEAT	     281
 
 /* How many records one question may look at, which keeps decoding linear. */
 #define MAX_LOOK_AHEAD 1024

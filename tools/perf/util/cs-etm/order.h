@@ -37,7 +37,7 @@ int cs_order__returns(struct cs_place *place, struct cs_task *task, u64 addr,
 /* @task has taken an exception at @addr, in which its next sample may have been taken. */
 void cs_order__struck(struct cs_place *place, const struct cs_task *task, u64 addr, u8 cpumode);
 
-/* Thread @tid of process @pid runs code at @addr that the delivered records do not account for. */
+/* @task, of process @pid, runs code at @addr that the delivered records do not account for. */
 void cs_order__maps(struct cs_place *place, const struct cs_task *task, pid_t pid, u64 addr);
 
 #endif /* __CS_ETM_ORDER_H */

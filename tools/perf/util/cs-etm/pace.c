@@ -243,7 +243,7 @@ int cs_pace__place_by_maps(struct cs_stream *stream, u64 addr)
 	return err;
 }
 
-int cs_stream__fault(struct cs_stream *stream, u64 addr, bool can_wait)
+int cs_pace__fault(struct cs_stream *stream, u64 addr, bool can_wait)
 {
 	struct cs_world *world = &stream->stage->world;
 	const struct cs_runner *runner = &stream->flow.runner;

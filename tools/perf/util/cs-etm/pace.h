@@ -41,4 +41,7 @@ u64 cs_pace__quiet_ticks(const struct cs_stream *stream);
 /* With no sample due, take account of the timestamps that came in steps. */
 void cs_pace__catch_up(struct cs_stream *stream);
 
+/* The fault handler for the address space that @stream is running in. */
+int cs_pace__fault(struct cs_stream *stream, u64 addr, bool can_wait);
+
 #endif /* __CS_ETM_PACE_H */

@@ -7,7 +7,6 @@
 #include "util/sample.h"
 #include "util/session.h"
 #include <linux/string.h>
-#include <linux/zalloc.h>
 
 static bool stays_mapped(const struct perf_session *session, const void *event)
 {

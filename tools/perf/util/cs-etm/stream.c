@@ -23,7 +23,8 @@ struct cs_stream *cs_stream__new(struct cs_stage *stage, const struct cs_unit *u
 		return NULL;
 
 	config.quick = opts->quick;
-	config.log_packet = opts->log ? cs_log__packet : NULL;
+	if (opts->log)
+		config.log_packet = cs_config__is_v7(&config) ? cs_log__v7_packet : cs_log__packet;
 	stream->stage = stage;
 	stream->unit = unit;
 	/* A tool that sums samples shows no IPC. */

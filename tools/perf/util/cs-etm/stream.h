@@ -102,7 +102,4 @@ void cs_stream__delete(struct cs_stream *stream);
 int cs_stream__run(struct cs_stream *stream, const struct cs_progress *stamped,
 		   const struct cs_progress *unstamped);
 
-/* The fault handler for the address space that @stream is running in. */
-int cs_stream__fault(struct cs_stream *stream, u64 addr, bool can_wait);
-
 #endif /* __CS_ETM_STREAM_H */

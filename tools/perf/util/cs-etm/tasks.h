@@ -17,6 +17,16 @@ struct cs_indexes {
 	CS_ARRAY(u32) list;
 };
 
+/* arm64's numbers of system calls. */
+#define NR_EXIT		     93
+#define NR_EXIT_GROUP	     94
+#define NR_SCHED_SETAFFINITY 122
+#define NR_RT_SIGRETURN	     139
+#define NR_PRCTL	     167
+#define NR_EXECVE	     221
+#define NR_MMAP		     222
+#define NR_EXECVEAT	     281
+
 /* An exception that a thread has taken and not yet returned from. */
 struct cs_entry {
 	/* The preferred return address. */

@@ -6,6 +6,7 @@
 #include "timeline.h"
 #include "isa.h"
 #include "observer.h"
+#include "pace.h"
 #include "util/auxtrace.h"
 #include "util/session.h"
 #include "window.h"
@@ -27,7 +28,7 @@ static int on_fault(void *data, u64 addr, bool can_wait)
 {
 	struct timeline *timeline = data;
 
-	return cs_stream__fault(timeline->running, addr, can_wait);
+	return cs_pace__fault(timeline->running, addr, can_wait);
 }
 
 static bool precedes(const struct cs_stream *a, const struct cs_stream *b)

@@ -13,9 +13,10 @@ struct cs_world {
 	struct cs_images images;
 	/* If the user sets it, a new thread that names itself has that name from its birth. */
 	bool names_early;
+	/* The lowest address that can be the kernel's. */
+	u64 kernel_floor;
 	/* Private. */
 	struct cs_tally *tally;
-	u64 kernel_floor;
 	size_t spare_frames, nr_unknown_threads;
 	bool kernel_changed;
 	int (*fault)(void *data, u64 addr, bool can_wait);

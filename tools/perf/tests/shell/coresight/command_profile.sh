@@ -62,6 +62,13 @@ for format in autofdo llvm bolt; do
 done
 rm -rf out
 
+title="the default names"
+for command in "timeline perfetto pftrace" "timeline folded folded" "coverage drcov drcov"; do
+	read -r command format suffix <<<"$command"
+	expect_from coresight "$command" --format "$format" </dev/null
+	expect_from find "perf.$suffix" -size +0 <<<"perf.$suffix"
+done
+
 title="the same build under two names"
 mkdir a b
 echo "F 10 14 1" >a/old-0123456789abcdef.bolt
@@ -119,6 +126,7 @@ expect_refusal "symfs has no profiles" perf coresight merge a symfs -o out
 
 title="failures leave no file"
 expect_refusal "Could not decode llvm" coresight profile --format bolt -i llvm -o out
+expect_refusal "--file-offsets does not apply" coresight profile --format bolt --file-offsets -o out
 expect_refusal "Nothing is counted" coresight profile --format bolt --pid 7 -o out
 expect_refusal "is the input" coresight profile --format bolt -o "$data"
 cp "$data" perf.bolt

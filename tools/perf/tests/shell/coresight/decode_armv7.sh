@@ -52,6 +52,11 @@ expect_call_and_return()
 
 armv7 "PTM: A32 calls T32" ptm $ptm_start $to_thumb $to_arm8 80
 expect_call_and_return
+logged_packets()
+{
+	on_data script --itrace=d+o | grep -E '^ +[0-9a-f]+: ' | tail -n 2
+}
+expect_from logged_packets <<<$'11: 85 90 80 80 08\n16: 80'
 armv7 "PTM: the return stack" "ptm etmcr=0x20000000" $ptm_start $to_thumb 88
 expect_call_and_return
 armv7 "PTM: cycle counts, a timestamp and a trigger" "ptm etmcr=0x10001000" \

@@ -75,6 +75,8 @@ for format in pipe "pipe compressed"; do
 	expect_from piped dumped_atoms - <<<3
 done
 
+TMPDIR=$work/nowhere expect_refusal "temporary file.*No such" piped instructions -
+
 for format in compressed bare-index killed "killed compressed"; do
 	three_buffers "decoding, dumping and injecting: $format" "$format" ""
 	expect_all

@@ -3,6 +3,7 @@
 #ifndef __CS_ETM_DECODER_CONFIG_H
 #define __CS_ETM_DECODER_CONFIG_H
 
+#include "util/cs-etm.h"
 #include <linux/bits.h>
 #include <linux/types.h>
 #include <stdbool.h>
@@ -62,12 +63,13 @@ static inline bool cs_config__traces_barriers(const struct cs_config *config)
 
 static inline bool cs_config__counts_cycles(const struct cs_config *config)
 {
-	return !cs_config__is_v7(config) && (config->configr & BIT(4));
+	return !cs_config__is_v7(config) && (config->configr & TRCCONFIGR_CCI);
 }
 
 static inline bool cs_config__has_timestamps(const struct cs_config *config)
 {
-	return !cs_config__is_v7(config) && (config->configr & BIT(11));
+	return cs_config__is_v7(config) ? config->etmcr & ETMCR_TIMESTAMP_EN :
+					  config->configr & TRCCONFIGR_TS;
 }
 
 /* The first trace units to have timestamps gave them in Gray code. */
@@ -106,8 +108,8 @@ static inline bool cs_config__has_timestamp_markers(const struct cs_config *conf
 static inline bool cs_config__uses_return_stack(const struct cs_config *config)
 {
 	if (cs_config__is_v7(config))
-		return config->protocol == CS_PROTOCOL_PTM && (config->etmcr & BIT(29));
-	return config->configr & BIT(12);
+		return config->protocol == CS_PROTOCOL_PTM && (config->etmcr & ETMCR_RETURN_STACK);
+	return config->configr & TRCCONFIGR_RS;
 }
 
 #endif /* __CS_ETM_DECODER_CONFIG_H */

@@ -180,7 +180,7 @@ struct cs_decoder {
 	struct cs_space *space;
 	/* Instructions in all the steps so far, over all inputs. */
 	u64 insns;
-	/* The input's newest timestamp, and its newest that came in a step; or 0. */
+	/* With our engine: the input's newest timestamp, and its newest that came in a step; or 0. */
 	u64 timestamp, step_timestamp;
 	/*
 	 * One that is less than this much above @timestamp, and that would be an event with an address, may
@@ -227,7 +227,7 @@ static inline int cs_decoder__start(struct cs_decoder *decoder, const struct cs_
 
 /*
  * Decode up to @room steps and the @event that follows them. Returns the number of steps, or a
- * negative errno. Bad trace is never an error: it is a gap.
+ * negative errno. Bad trace is a gap, and no error unless it exhausts the cache of blocks: -E2BIG.
  */
 static inline int cs_decoder__run(struct cs_decoder *decoder, struct cs_step *steps, int room,
 				  struct cs_event *event)

@@ -7,7 +7,6 @@
 #include "packet-fields.h"
 #include <string.h>
 
-#define ETMCR_CYCLE_ACCURATE  BIT(12)
 #define ETMCCER_64_BIT_TIME   BIT(29)
 #define ETMIDR_SHORT_BRANCHES BIT(20)
 
@@ -18,7 +17,7 @@ static bool is_ptm(const struct packet *packet)
 
 static bool is_cycle_accurate(const struct packet *packet)
 {
-	return packet->parser->config.etmcr & ETMCR_CYCLE_ACCURATE;
+	return packet->parser->config.etmcr & ETMCR_CYC_ACC;
 }
 
 static unsigned int minor_version(const struct packet *packet)

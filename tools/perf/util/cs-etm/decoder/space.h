@@ -23,7 +23,7 @@ struct cs_space {
 	 * the decoder then returns to its caller and asks again when it is next run.
 	 */
 	int (*fault)(struct cs_space *space, u64 addr, bool can_wait);
-	/* Private. */
+	/* Only space.c changes these. */
 	struct cs_mapping *mappings;
 	size_t nr_mappings;
 	const struct cs_mapping *recent[CS_SPACE_SLOTS];
