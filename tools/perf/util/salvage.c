@@ -67,6 +67,10 @@ bool perf_header__salvage(struct perf_header *header, const struct perf_file_hea
 	u64 size = file_header->data.size, room;
 	struct stat st;
 
+	/* perf's own tests want an error for any other file that was once whole. */
+	if (size && !perf_header__has_feat(header, HEADER_AUXTRACE))
+		return false;
+
 	/* A block device has no size to go by. */
 	if (fstat(fd, &st) || !S_ISREG(st.st_mode))
 		st.st_size = size ? INT64_MAX : 0;

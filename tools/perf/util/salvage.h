@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reading what there is of a perf.data whose writer was killed, or that was copied only in part. */
+/* Reading what there is of a perf.data whose writer was killed, or of a trace that lacks its end. */
 #ifndef __PERF_SALVAGE_H
 #define __PERF_SALVAGE_H
 
