@@ -38,6 +38,10 @@ struct text {
 };
 
 struct script_cache {
+	struct script_printer printer;
+	/* Does the rest of a line depend on which thread of the process it is? */
+	bool by_thread;
+	bool omits_start;
 	struct memo texts;
 	struct text *last[NR_TEXT_KINDS];
 	/* Where text is printed for the first time. */
@@ -46,13 +50,15 @@ struct script_cache {
 	size_t draft_size;
 };
 
-struct script_cache *script_cache__new(void)
+struct script_cache *script_cache__new(const struct script_printer *printer)
 {
 	struct script_cache *cache = zalloc(sizeof(*cache));
 
 	if (!cache)
 		return NULL;
 
+	cache->printer = *printer;
+	cache->by_thread = symbol_conf.comm_list || symbol_conf.tid_list;
 	cache->draft = open_memstream(&cache->draft_bytes, &cache->draft_size);
 	if (!cache->draft || memo__init(&cache->texts, MEMO_MAX_SIZE * 3 / 4)) {
 		script_cache__delete(cache);
@@ -131,6 +137,16 @@ static void set_fraction(struct text *start, u32 fraction)
 	start->note = fraction;
 }
 
+static void format_start(const struct script_printer *printer, struct perf_sample *sample,
+			 struct machine *machine, FILE *fp)
+{
+	struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+
+	printer->print_start(printer->script, sample, thread, sample->evsel, PERF_RECORD_SAMPLE,
+			     fp);
+	thread__put(thread);
+}
+
 /* Returns 0 if it has printed the start, and 1 if it had to make it, dropping who knows what. */
 static int print_start(struct script_cache *cache, const struct script_line *line,
 		       struct perf_sample *sample, struct machine *machine, FILE *fp)
@@ -143,7 +159,7 @@ static int print_start(struct script_cache *cache, const struct script_line *lin
 	struct text *start;
 
 	if (line->time_digits == SCRIPT_TIME_OTHER) {
-		line->ops->print_start(line->data, sample, machine, fp);
+		format_start(&cache->printer, sample, machine, fp);
 		return 0;
 	}
 
@@ -156,13 +172,32 @@ static int print_start(struct script_cache *cache, const struct script_line *lin
 		return 0;
 	}
 
-	line->ops->print_start(line->data, sample, machine, cache->draft);
+	format_start(&cache->printer, sample, machine, cache->draft);
 	start = keep_draft(cache, key, ARRAY_SIZE(key));
 	if (!start)
 		return -ENOMEM;
 	start->note = fraction;
 	put_text(start, fp);
 	return 1;
+}
+
+bool script_cache__omits_start(const struct script_cache *cache)
+{
+	return cache && cache->omits_start;
+}
+
+static int draft_rest(struct script_cache *cache, const struct script_line *line,
+		      struct perf_sample *sample, struct machine *machine)
+{
+	FILE *out = *line->fp;
+	int err;
+
+	*line->fp = cache->draft;
+	cache->omits_start = true;
+	err = cache->printer.print_rest(cache->printer.tool, line->event, sample, machine);
+	cache->omits_start = false;
+	*line->fp = out;
+	return err;
 }
 
 static __always_inline int find_rest(struct script_cache *cache, const struct script_line *line,
@@ -175,7 +210,7 @@ static __always_inline int find_rest(struct script_cache *cache, const struct sc
 	if (likely(*rest))
 		return 0;
 
-	err = line->ops->print_rest(line->data, sample, machine, cache->draft);
+	err = draft_rest(cache, line, sample, machine);
 	if (err) {
 		rewind(cache->draft);
 		return err;
@@ -183,7 +218,7 @@ static __always_inline int find_rest(struct script_cache *cache, const struct sc
 	*rest = keep_draft(cache, key, key_words);
 	if (!*rest)
 		return -ENOMEM;
-	(*rest)->note = *line->spacing;
+	(*rest)->note = *cache->printer.spacing;
 	return 0;
 }
 
@@ -198,8 +233,10 @@ static u64 stack_depth(const struct perf_sample *sample, struct machine *machine
 }
 
 int script_cache__print_line(struct script_cache *cache, const struct script_line *line,
-			     struct perf_sample *sample, struct machine *machine, FILE *fp)
+			     struct perf_sample *sample, struct machine *machine)
 {
+	int *spacing = cache->printer.spacing;
+	FILE *fp = *line->fp;
 	u64 depth = line->by_depth ? stack_depth(sample, machine) : 0;
 	u64 key[] = {
 		key_head(TEXT_REST, sample),
@@ -207,8 +244,8 @@ int script_cache__print_line(struct script_cache *cache, const struct script_lin
 		sample->ip,
 		sample->addr,
 		sample->period,
-		(u64)sample->flags << 32 | (line->by_thread ? sample->tid : 0),
-		depth << 32 | (u64)*line->spacing << 8 | sample->insn_len,
+		(u64)sample->flags << 32 | (cache->by_thread ? sample->tid : 0),
+		depth << 32 | (u64)*spacing << 8 | sample->insn_len,
 	};
 	struct text *rest;
 	int ret = find_rest(cache, line, sample, machine, key, ARRAY_SIZE(key), &rest);
@@ -218,13 +255,13 @@ int script_cache__print_line(struct script_cache *cache, const struct script_lin
 
 	ret = print_start(cache, line, sample, machine, fp);
 	if (unlikely(ret > 0)) {
-		*line->spacing = (u32)key[6] >> 8;
+		*spacing = (u32)key[6] >> 8;
 		ret = find_rest(cache, line, sample, machine, key, ARRAY_SIZE(key), &rest);
 	}
 	if (ret)
 		return ret;
 
-	*line->spacing = rest->note;
+	*spacing = rest->note;
 	put_text(rest, fp);
 	return 1;
 }

@@ -3,52 +3,62 @@
  * What perf script has printed, to be printed again. A trace has millions of samples that differ
  * only in their time. All text comes from perf script's own code, so there is no second format.
  *
- * It serves only samples that have an epoch. Functions that return an int give 0 or a negative errno.
+ * It serves only samples that have an epoch. A result of type int is 0 or a negative errno.
  */
 #ifndef __PERF_SCRIPT_CACHE_H
 #define __PERF_SCRIPT_CACHE_H
 
+#include "sample.h"
+#include "tool.h"
 #include <linux/types.h>
 #include <stdbool.h>
 #include <stdio.h>
 
 struct evsel;
 struct machine;
-struct perf_sample;
+struct perf_script;
 struct script_cache;
 struct thread;
 
-/* How to print a line. Its start is the thread, the CPU and the time. */
-struct script_line_ops {
-	void (*print_start)(void *data, struct perf_sample *sample, struct machine *machine,
-			    FILE *fp);
-	/* Prints nothing for a sample that is filtered out. */
-	int (*print_rest)(void *data, struct perf_sample *sample, struct machine *machine,
-			  FILE *fp);
-};
-
-struct script_line {
-	const struct script_line_ops *ops;
-	void *data;
-	/* The start's time: a count of fractional digits with which it ends, or one of these. */
-#define SCRIPT_TIME_NONE  0
-#define SCRIPT_TIME_OTHER (-1)
-	int time_digits;
-	/* Does the rest depend on which thread of the process it is? */
-	bool by_thread;
-	/* Does it depend on the depth of the thread's stack? */
-	bool by_depth;
+/* How perf script prints a line. Its start is the thread, the CPU and the time. */
+struct script_printer {
+	struct perf_script *script;
+	int (*print_start)(struct perf_script *script, struct perf_sample *sample,
+			   struct thread *thread, struct evsel *evsel, u32 type, FILE *fp);
+	/* It heeds script_cache__omits_start(), and prints nothing if the sample is filtered. */
+	const struct perf_tool *tool;
+	event_sample print_rest;
 	/* All else that the rest depends on, and may change. */
 	int *spacing;
 };
 
+struct script_line {
+	union perf_event *event;
+	/* The variable from which print_rest() takes its stream. */
+	FILE **fp;
+	/* The start's time: a count of fractional digits with which it ends, or one of these. */
+#define SCRIPT_TIME_NONE  0
+#define SCRIPT_TIME_OTHER (-1)
+	int time_digits;
+	/* Does the rest depend on the depth of the thread's stack? */
+	bool by_depth;
+};
+
 /* NULL if out of memory. */
-struct script_cache *script_cache__new(void);
+struct script_cache *script_cache__new(const struct script_printer *printer);
 void script_cache__delete(struct script_cache *cache);
 
-/* For a sample with no call chain or branch stack to show. Returns 1 if it printed a line. */
+/* Is it having the rest of a line printed? @cache may be NULL. */
+bool script_cache__omits_start(const struct script_cache *cache);
+
+static inline bool script_cache__takes_line(const struct perf_sample *sample)
+{
+	return sample->epoch && !sample->callchain && !sample->raw_data;
+}
+
+/* For such a sample, with no branch stack to show. Returns 1 if it printed a line. */
 int script_cache__print_line(struct script_cache *cache, const struct script_line *line,
-			     struct perf_sample *sample, struct machine *machine, FILE *fp);
+			     struct perf_sample *sample, struct machine *machine);
 
 typedef int (*script_brstack_fn)(struct perf_sample *sample, struct thread *thread,
 				 struct evsel *evsel, FILE *fp);
