@@ -76,8 +76,7 @@ static void set_state(struct cpu *c, struct slot *changed, enum slot_state state
 	changed->state = state;
 	c->waiting = false;
 	c->scores->interest = NO_BLOCKS;
-	for_each_slot(slot, c)
-	{
+	for_each_slot(slot, c) {
 		c->waiting |= slot->state == SLOT_SKIPPING || slot->state == SLOT_STARTING;
 		c->scores->interest = MAX(c->scores->interest, interests[slot->state]);
 	}
@@ -125,8 +124,7 @@ static inline void report_branch(struct cpu *c, uint64_t note, uint64_t to, unsi
 
 	branch.taken = branch.kind == BRANCH_CONDITIONAL ? to != branch.from + INSN_SIZE :
 							   branch.kind != BRANCH_ISB;
-	for_each_slot(slot, c)
-	{
+	for_each_slot(slot, c) {
 		if (slot->state == SLOT_ACTIVE)
 			slot->observer->branch(slot->opaque, &branch);
 	}
@@ -196,8 +194,7 @@ static void report_exception(unsigned int cpu, uint64_t note, uint64_t vector, u
 		     !comes_before_insn(cpu, &exception)))
 		report_branch(c, note, exception.return_addr, exception.from_el);
 
-	for_each_slot(slot, c)
-	{
+	for_each_slot(slot, c) {
 		if (slot->state == SLOT_ACTIVE)
 			slot->observer->exception(slot->opaque, &exception);
 	}
@@ -214,8 +211,7 @@ static void start_observers(struct cpu *c)
 {
 	struct slot *slot;
 
-	for_each_slot(slot, c)
-	{
+	for_each_slot(slot, c) {
 		if (slot->state != SLOT_STARTING && (slot->state != SLOT_SKIPPING || !c->at_eret))
 			continue;
 		set_state(c, slot, SLOT_ACTIVE);

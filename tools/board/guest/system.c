@@ -28,7 +28,7 @@ static void mount_at(const char *source, const char *path, const char *type, uns
 		die("mount %s (%s) on %s", source, type ?: "bind", path);
 }
 
-static void for_each_path(const char *pattern, void (*function)(const char *path))
+static void visit_paths(const char *pattern, void (*function)(const char *path))
 {
 	glob_t found;
 
@@ -71,7 +71,7 @@ static void load_modules(void)
 
 	uname(&kernel);
 	snprintf(pattern, sizeof(pattern), "/run/board/modules/%s/*.ko", kernel.release);
-	for_each_path(pattern, load_module);
+	visit_paths(pattern, load_module);
 }
 
 /* One by one, so that the rest of /usr is free to hold the shared directory. */
@@ -90,7 +90,7 @@ void system__start(void)
 		char path[PATH_MAX];
 
 		snprintf(path, sizeof(path), HOST_ROOT "/usr/%s", programs[i]);
-		for_each_path(path, bind_programs);
+		visit_paths(path, bind_programs);
 	}
 	mount_at("build-ids", "/.debug", "9p", 0, OPTIONS_9P "cache=loose");
 

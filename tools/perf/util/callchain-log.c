@@ -12,8 +12,8 @@
 #include <linux/zalloc.h>
 #include <string.h>
 
-/* A chain is the numbers of its frames, then END, then its weight. */
-#define END	  0
+/* A chain is the numbers of its frames, then NO_FRAME, then its weight. */
+#define NO_FRAME  0
 #define MAX_WORDS (SZ_512M / sizeof(u32))
 
 #define AHEAD 12
@@ -63,7 +63,7 @@ static void drop_log(void)
 	memset(&chains, 0, sizeof(chains));
 }
 
-/* END if there is no room. */
+/* NO_FRAME if there is no room. */
 static u32 find_frame(const u64 *key, size_t key_words, const struct callchain_cursor_node *node)
 {
 	u32 *number = memo__find(&chains.numbers, key, key_words);
@@ -74,9 +74,9 @@ static u32 find_frame(const u64 *key, size_t key_words, const struct callchain_c
 
 	number = memo__add(&chains.numbers, key, key_words, sizeof(*number));
 	if (!number)
-		return END;
-	*number = cs_array__add(&chains.frames, frame) ? END : chains.frames.nr - 1;
-	if (*number != END)
+		return NO_FRAME;
+	*number = cs_array__add(&chains.frames, frame) ? NO_FRAME : chains.frames.nr - 1;
+	if (*number != NO_FRAME)
 		map_symbol__copy(&chains.frames.items[*number].ms, (struct map_symbol *)&node->ms);
 	return *number;
 }
@@ -108,7 +108,7 @@ void callchain_log__add(struct callchain_cursor *cursor, const struct perf_sampl
 {
 	struct weight weight = { sample->period, 1 + sample->repeats };
 	const struct callchain_cursor_node *node = cursor->first;
-	u32 tail[1 + sizeof(weight) / sizeof(u32)] = { END };
+	u32 tail[1 + sizeof(weight) / sizeof(u32)] = { NO_FRAME };
 	size_t start = chains.words.nr;
 	int err = 0;
 
@@ -120,9 +120,9 @@ void callchain_log__add(struct callchain_cursor *cursor, const struct perf_sampl
 		err = cs_array__add(&chains.frames, (struct frame){});
 
 	for (u64 i = 0; !err && i < cursor->nr; i++, node = node->next) {
-		u32 number = node->branch ? END : number_frame(node);
+		u32 number = node->branch ? NO_FRAME : number_frame(node);
 
-		err = number == END || cs_array__add(&chains.words, number);
+		err = number == NO_FRAME || cs_array__add(&chains.words, number);
 	}
 	memcpy(tail + 1, &weight, sizeof(weight));
 	for (size_t i = 0; !err && i < ARRAY_SIZE(tail); i++)
@@ -168,7 +168,7 @@ static struct weight weight_at(u32 place)
 {
 	struct weight weight;
 
-	while (chains.words.items[place] != END)
+	while (chains.words.items[place] != NO_FRAME)
 		place++;
 	memcpy(&weight, &chains.words.items[place + 1], sizeof(weight));
 	return weight;
@@ -237,7 +237,7 @@ static int place_child(struct builder *builder, struct children *children, u32 n
 
 	frame->weight = (struct weight){};
 	frame->child = UINT32_MAX;
-	if (number == END)
+	if (number == NO_FRAME)
 		return append_path(builder, weight);
 
 	if (weight.period >= builder->min_hit) {

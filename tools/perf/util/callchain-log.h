@@ -16,10 +16,14 @@ struct callchain_cursor;
 struct callchain_root;
 struct perf_sample;
 
-/* Write down the chain that @cursor has resolved for @sample, if that will pay and there is room. */
+/*
+ * Write down the chain that @cursor has resolved for @sample, if that will pay and there is room.
+ */
 void callchain_log__add(struct callchain_cursor *cursor, const struct perf_sample *sample);
 
-/* Make @root refer to what is left of @cursor's chain, and return 1. Or build it, for the caller. */
+/*
+ * Make @root refer to what is left of @cursor's chain, and return 1. Or build it, for the caller.
+ */
 int callchain_log__refer(struct callchain_root *root, const struct callchain_cursor *cursor);
 
 /* Build what is pending in @root. Branches of less than @min_hit keep only their weight. */

@@ -11,7 +11,9 @@ struct evlist;
 struct perf_data;
 struct record_opts;
 
-/* Some events failed to open and are marked skippable. If -b is why, show how trace does its job. */
+/*
+ * Some events failed to open and are marked skippable. If -b is why, show how trace does its job.
+ */
 void cs_etm_record__open_failed(struct evlist *evlist, const struct record_opts *opts,
 				const struct perf_data *data, const char **workload);
 

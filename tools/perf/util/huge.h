@@ -8,8 +8,8 @@
 #include <sys/mman.h>
 
 /*
- * For memory that is read all over, where small pages would cost a fault each and then TLB misses. A
- * small @size is not worth clearing a huge page for. Returns NULL if out of memory.
+ * For memory that is read all over, where small pages would cost a fault each and then TLB misses.
+ * A small @size is not worth clearing a huge page for. Returns NULL if out of memory.
  */
 static inline void *malloc_huge(size_t size)
 {

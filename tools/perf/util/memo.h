@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A bounded table of results that are worth keeping. A key is any number of words, and a value any
- * number of bytes. Unlike a hashmap's, an entry is in one piece, and is not allocated or freed alone.
+ * number of bytes. Unlike a hashmap's, an entry is in one piece, and is not allocated or freed
+ * alone.
  */
 #ifndef __PERF_MEMO_H
 #define __PERF_MEMO_H
@@ -22,7 +23,10 @@ struct memo_entry {
 };
 
 struct memo {
-	/* Only memo.c changes these. A slot has some bits of the hash above the entry's offset in words, or is 0. */
+	/*
+	 * Only memo.c changes these. A slot has some bits of the hash above the entry's offset in
+	 * words, or is 0.
+	 */
 	u32 *slots;
 	unsigned int slot_bits;
 	size_t nr_entries;

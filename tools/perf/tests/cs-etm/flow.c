@@ -287,7 +287,7 @@ bool flow__equal(const struct bytes *flow, const struct bytes *expected)
 	if (i == nr_found && i == nr_expected)
 		return true;
 
-	start = i - min(i, (size_t)ITEMS_AROUND);
+	start = i - min_t(size_t, i, ITEMS_AROUND);
 	pr_debug("item %zu differs\n  expected: %s\n     found: %s\n", i,
 		 describe(&theirs, expected, start, i + ITEMS_AROUND),
 		 describe(&ours, flow, start, i + ITEMS_AROUND));

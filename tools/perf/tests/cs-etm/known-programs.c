@@ -381,7 +381,7 @@ static int cs_etm_known(int argc, const char **argv)
 		}
 	}
 
-	fputs("Usage: perf test -w cs_etm_known PROGRAM [ARG...]\n", stderr);
+	fprintf(stderr, "Usage: perf test -w %s PROGRAM [ARG...]\n", __func__);
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++)
 		fprintf(stderr, "  %-10s %-15s %s\n", programs[i].name, programs[i].args,
 			programs[i].summary);

@@ -231,8 +231,7 @@ static struct example contexts[] = {
 	{ "return-stack", "aarch32 start arm E to thumb NEEEE",
 	  "2000-2004> 200c-2014> 201a> 2018> 2008>", NULL },
 	{ "etm4",
-	  "aarch32 start thumb irq thumb+6 aarch64 el1 enter vector E eret "
-	  "aarch32 el0 enter thumb+6 E",
+	  "aarch32 start thumb irq thumb+6 aarch64 el1 enter vector E eret aarch32 el0 enter thumb+6 E",
 	  "200c-200e [irq 2012] [el1] " VECTOR " [el0] 2012>", NULL },
 	/* Waits take an atom only where the unit says so. */
 	{ "", "start idle EEEE", "1034-1048>", NULL },

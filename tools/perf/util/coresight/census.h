@@ -33,6 +33,7 @@ struct census {
 	struct cs_observer observer;
 	/* One for each of the metadata's units, and as many as there are of the first images. */
 	struct census_unit *units;
+
 	CS_ARRAY(struct amount) images;
 	CS_ARRAY(struct census_thread *) threads;
 };

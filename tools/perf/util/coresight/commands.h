@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The subcommands of perf coresight. Throughout this directory, a function that returns an int gives
- * 0 or a negative errno, and has told the user of any failure but -ENOMEM and -EINTR.
+ * The subcommands of perf coresight. Throughout this directory, a function that returns an int
+ * gives 0 or a negative errno, and has told the user of any failure but -ENOMEM and -EINTR.
  */
 #ifndef __CORESIGHT_COMMANDS_H
 #define __CORESIGHT_COMMANDS_H

@@ -121,8 +121,8 @@ static void begin(struct cs_observer *observer, const struct cs_stage *stage __m
 }
 
 /*
- * The step before stands for the entry, which it nearly always decides. The entry itself is known only
- * once that step's slot has come from memory, so each look-up would have to wait for the last.
+ * The step before stands for the entry, which it nearly always decides. The entry itself is known
+ * only once that step's slot has come from memory, so each look-up would have to wait for the last.
  */
 static size_t first_slot(const struct cs_step *before, const struct cs_step *step,
 			 unsigned int bits)

@@ -97,7 +97,10 @@ int input__decode(const struct input *input, const char *path, struct cs_observe
 	if (IS_ERR(session))
 		return -EINVAL;
 
-	/* A vmlinux is not the code that ran, as the kernel patches itself. It only names addresses. */
+	/*
+	 * A vmlinux is not the code that ran, as the kernel patches itself. It only names
+	 * addresses.
+	 */
 	if (!symbol_conf.kallsyms_name)
 		symbol_conf.kallsyms_name = perf_data__kallsyms_name(&data);
 

@@ -7,8 +7,8 @@
 #include "util/cs-etm/images.h"
 
 /*
- * An entry is an address, above these flags. Without BY_BRANCH, a range is going on that began there.
- * It is 0 after a gap or an exception.
+ * An entry is an address, above these flags. Without BY_BRANCH, a range is going on that began
+ * there. It is 0 after a gap or an exception.
  */
 #define BY_BRANCH   1
 #define BY_RETURN   2

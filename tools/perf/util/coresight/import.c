@@ -59,7 +59,9 @@ static bool is_alike(const struct cs_config *a, const struct cs_config *b)
 	return !memcmp(a, b, offsetof(struct cs_config, quick));
 }
 
-/* perf.data has one configuration for a CPU, so a core's trace in any other gets a CPU of its own. */
+/*
+ * perf.data has one configuration for a CPU, so a core's trace in any other gets a CPU of its own.
+ */
 static int add_units(struct recording *recording, const struct snapshot *snapshot)
 {
 	struct cs_unit *units = calloc(snapshot->traces.nr, sizeof(*units)), *first = NULL;
@@ -74,7 +76,9 @@ static int add_units(struct recording *recording, const struct snapshot *snapsho
 
 		/* There is no other clock, so a tick is taken to be a nanosecond. */
 		unit->virtual_time = true;
-		/* With VMIDs, perf would take the host to be Linux at EL2, and EL1 to be a guest. */
+		/*
+		 * With VMIDs, perf would take the host to be Linux at EL2, and EL1 to be a guest.
+		 */
 		unit->config.configr &= ~(TRCCONFIGR_VMID | TRCCONFIGR_VMIDOPT);
 
 		if (!first || first->cpu != unit->cpu) {

@@ -19,6 +19,7 @@ struct ini_entry {
 
 struct ini {
 	char *path;
+
 	CS_ARRAY(struct ini_entry) entries;
 	/* Private. */
 	char *text;
@@ -28,7 +29,9 @@ struct ini {
 int ini__read(struct ini *ini, const char *path);
 void ini__exit(struct ini *ini);
 
-/* The last entry with these names, or NULL. What a key has in parentheses is not part of its name. */
+/*
+ * The last entry with these names, or NULL. What a key has in parentheses is not part of its name.
+ */
 const struct ini_entry *ini__find(const struct ini *ini, const char *section, const char *key);
 
 /* The same, with a message if there is none. */

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The names of slices. A label lasts as long as its set. Each function gives NULL if out of memory. */
+/*
+ * The names of slices. A label lasts as long as its set. Each function gives NULL if out of memory.
+ */
 #ifndef __CORESIGHT_LABELS_H
 #define __CORESIGHT_LABELS_H
 
@@ -12,7 +14,10 @@ struct hashmap;
 
 struct label {
 	char *name;
-	/* Equal for two places in one function. Code without symbols is one as far as its file goes. */
+	/*
+	 * Equal for two places in one function. Code without symbols is one as far as its file
+	 * goes.
+	 */
 	const void *function;
 	/* --dsos leaves it out. */
 	bool is_hidden;

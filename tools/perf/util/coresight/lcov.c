@@ -24,7 +24,7 @@ static void put_function(const struct mark *mark, struct totals *totals, FILE *f
 	count(totals, mark->count);
 }
 
-/* An instruction is a block, whose first branch falls through and whose second is taken. */
+/* An instruction is a block, whose first branch is the way on and whose second is the jump. */
 static void put_branch(const struct mark *mark, struct totals *totals, FILE *fp)
 {
 	u64 ways[] = { mark->count - mark->taken, mark->taken };

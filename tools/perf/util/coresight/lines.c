@@ -41,6 +41,7 @@ struct reader {
 	/* The rest is of one unit. */
 	const char *directory;
 	const char *last_path, *last_file;
+
 	CS_ARRAY(struct span) spans;
 	CS_ARRAY(struct sighting) sightings;
 	u32 nr_scopes;
@@ -53,14 +54,17 @@ static int find_levels(struct reader *reader)
 	u64 level = 0;
 	int err = 0;
 
-	/* Where a range ends, the second address is 1, so that its count is not added to others'. */
+	/*
+	 * Where a range ends, the second address is 1, so that its count is not added to others'.
+	 */
 	for (int i = BINARY_RANGES; i <= BINARY_REENTERED_RANGES; i++) {
-		cs_array__for_each(range, &reader->binary->lists[i].list)
-			err = err ?:
-				      cs_array__add(&levels->list, (struct pair){ range->first, 0, range->count }) ?:
-				      cs_array__add(
-					      &levels->list,
-					      (struct pair){ range->second + 2, 1, range->count });
+		cs_array__for_each(range, &reader->binary->lists[i].list) {
+			struct pair start = { range->first, 0, range->count };
+			struct pair end = { range->second + 2, 1, range->count };
+
+			err = err ?: cs_array__add(&levels->list, start);
+			err = err ?: cs_array__add(&levels->list, end);
+		}
 	}
 	err = err ?: pairs__sort(levels);
 
@@ -307,7 +311,10 @@ static int add_rows(struct reader *reader, Dwarf_Die *unit, Dwarf_Lines *lines, 
 		end = row_end(lines, nr, i, start);
 		if (end <= start || dwarf_lineaddr(dwarf_onesrcline(lines, i + 1), &next))
 			continue;
-		/* GCC may put a row at the very end of a sequence, and libdw sorts it after that end. */
+		/*
+		 * GCC may put a row at the very end of a sequence, and libdw sorts it after that
+		 * end.
+		 */
 		if (start == last_end && (next == start || dwarf_haspc(unit, start) != 1))
 			continue;
 
@@ -416,8 +423,9 @@ static u64 find_code_start(Elf *elf)
 {
 	u64 start = UINT64_MAX;
 	GElf_Shdr header;
+	Elf_Scn *section = NULL;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+	while ((section = elf_nextscn(elf, section))) {
 		if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR))
 			start = min(start, header.sh_addr);
 	}

@@ -22,7 +22,9 @@ int outfile__open(struct outfile *out, const char *path);
 /* Close it, if that is yet to do. Fails if any write has. */
 int outfile__close(struct outfile *out);
 
-/* Put them all in place if @err is 0, and otherwise remove them. Returns @err, or what went wrong. */
+/*
+ * Put them all in place if @err is 0, and otherwise remove them. Returns @err, or what went wrong.
+ */
 int outfile__finish_all(struct outfile *files, size_t nr, int err);
 
 static inline int outfile__finish(struct outfile *out, int err)

@@ -20,7 +20,9 @@ struct pairs {
 /* Put them in order, and add up the equal ones. Fails with -ERANGE if a count overflows. */
 int pairs__sort(struct pairs *pairs);
 
-/* The first of sorted @pairs whose first address is not below @first; their end if there is none. */
+/*
+ * The first of sorted @pairs whose first address is not below @first; their end if there is none.
+ */
 const struct pair *pairs__from(const struct pairs *pairs, u64 first);
 
 static inline const struct pair *pairs__end(const struct pairs *pairs)

@@ -62,7 +62,9 @@ struct perfetto {
 	bool has_begun;
 };
 
-/* These write backwards from @end, so that a message's length is known by the time that it is due. */
+/*
+ * These write backwards from @end, so that a message's length is known by the time that it is due.
+ */
 
 static __always_inline u8 *prepend_varint(u8 *end, u64 value)
 {

@@ -58,8 +58,9 @@ static struct profile *findnew(struct profile_set *set, const char *name,
 }
 
 /*
- * A file's name for the binary at @path: safe in a shell, and no option and no hidden file. Without a
- * build ID, only its directory tells it from a namesake, and an underscore then stands for a slash alone.
+ * A file's name for the binary at @path: safe in a shell, and no option and no hidden file. Without
+ * a build ID, only its directory tells it from a namesake, and an underscore then stands for a
+ * slash alone.
  */
 static void make_name(char name[MAX_NAME + 1], const char *path, bool has_id)
 {

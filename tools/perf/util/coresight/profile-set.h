@@ -28,8 +28,8 @@ int profile_set__add_binary(struct profile_set *set, const struct binary *binary
 int profile_set__read(struct profile_set *set, const char *path);
 
 /*
- * Write all or nothing, to the directory @path. If there is one binary it is the file @path instead,
- * unless that is a directory already or ends in a slash.
+ * Write all or nothing, to the directory @path. If there is one binary it is the file @path
+ * instead, unless that is a directory already or ends in a slash.
  */
 int profile_set__write(struct profile_set *set, const char *path);
 

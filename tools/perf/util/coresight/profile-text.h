@@ -20,7 +20,10 @@ extern const char *const profile_formats[];
 
 struct profile {
 	enum profile_format format;
-	/* In the format's own addresses. Only BOLT's keeps BINARY_OUTSIDE, and has re-entered ranges. */
+	/*
+	 * In the format's own addresses. Only BOLT's keeps BINARY_OUTSIDE, and has re-entered
+	 * ranges.
+	 */
 	struct pairs lists[BINARY_NR_LISTS];
 };
 

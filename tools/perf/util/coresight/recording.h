@@ -23,7 +23,9 @@ static inline bool recording__is_kernel(u64 addr)
 /* To an empty file, or as to a pipe. The caller keeps @fd. NULL if out of memory. */
 struct recording *recording__new(int fd, bool is_pipe, bool has_kernel);
 
-/* Complete the file if @err is 0, and free @recording. Returns @err, or what has gone wrong since. */
+/*
+ * Complete the file if @err is 0, and free @recording. Returns @err, or what has gone wrong since.
+ */
 int recording__finish(struct recording *recording, int err);
 
 /* This comes first. */

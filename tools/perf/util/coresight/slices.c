@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The backend keeps each thread's stack right through signals, longjmp() and gaps. Before code runs,
- * the open slices are made to agree with the depth of that stack, and with the code's function.
+ * The backend keeps each thread's stack right through signals, longjmp() and gaps. Before code
+ * runs, the open slices are made to agree with the depth of that stack, and with the code's
+ * function.
  */
 #include "slices.h"
 #include "input.h"
@@ -17,6 +18,7 @@ struct slicer {
 	struct cs_observer observer;
 	struct slice_writer *writer;
 	struct labels labels;
+
 	CS_ARRAY(struct track *) tracks;
 	/* Of all threads, for a trace with no clock. */
 	u64 insns;

@@ -29,7 +29,9 @@ struct track {
 	pid_t vm, pid, tid;
 	int cpu;
 	char *comm;
-	/* The open slices, outermost first. The writer is not told of those whose label is hidden. */
+	/*
+	 * The open slices, outermost first. The writer is not told of those whose label is hidden.
+	 */
 	CS_ARRAY(struct slice) slices;
 	/* Private. */
 	u64 time, epoch;

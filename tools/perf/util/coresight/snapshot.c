@@ -21,6 +21,7 @@ struct reader {
 	struct snapshot *snapshot;
 	char directory[PATH_MAX];
 	struct ini top, trace;
+
 	CS_ARRAY(struct ini) devices;
 };
 
@@ -260,7 +261,10 @@ static int read_buffer(struct reader *reader, const char *section, struct snapsh
 	return copy ? err : -ENOMEM;
 }
 
-/* Read the first buffer that @route names. With no @route, that is the only one, if there is just one. */
+/*
+ * Read the first buffer that @route names. With no @route, that is the only one, if there is just
+ * one.
+ */
 static int find_buffer(struct reader *reader, const struct ini_entry *route,
 		       struct snapshot_trace *found)
 {
@@ -316,8 +320,9 @@ static int add_source(struct reader *reader, const struct ini_entry *link, int c
 		return ini__refuse(&reader->trace, link, "There are more than %d sources.",
 				   MAX_DEVICES);
 
-	if (cs_array__add(&snapshot->traces, (struct snapshot_trace){ .unit.cpu = cpu }))
-		return -ENOMEM;
+	err = cs_array__add(&snapshot->traces, (struct snapshot_trace){ .unit.cpu = cpu });
+	if (err)
+		return err;
 	trace = &snapshot->traces.items[snapshot->traces.nr - 1];
 	err = read_unit(source, &trace->unit) ?: find_buffer(reader, route, trace);
 	if (!err && !trace->files.nr)

@@ -29,7 +29,9 @@ struct snapshot {
 	CS_ARRAY(struct snapshot_dump) dumps;
 };
 
-/* @path is the directory, or its snapshot.ini. Whether this succeeds or not, call snapshot__exit(). */
+/*
+ * @path is the directory, or its snapshot.ini. Whether this succeeds or not, call snapshot__exit().
+ */
 int snapshot__read(struct snapshot *snapshot, const char *path);
 void snapshot__exit(struct snapshot *snapshot);
 

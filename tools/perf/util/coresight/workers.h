@@ -9,7 +9,9 @@ struct input;
 
 typedef int (*workers_fn)(struct profile_set *set, const struct input *input, const char *path);
 
-/* As if @add had been called for each of the input's paths, but with up to @nr_jobs side by side. */
+/*
+ * As if @add had been called for each of the input's paths, but with up to @nr_jobs side by side.
+ */
 int workers__run(struct profile_set *set, const struct input *input, workers_fn add,
 		 size_t nr_jobs);
 

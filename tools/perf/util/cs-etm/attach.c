@@ -60,7 +60,9 @@ int cs_attach__note_exception(struct cs_flow *flow)
 	return 0;
 }
 
-/* The sample's own address, in front of what @user had when it entered the kernel, if it is known. */
+/*
+ * The sample's own address, in front of what @user had when it entered the kernel, if it is known.
+ */
 static void describe(struct cs_moment *moment, const struct perf_sample *sample,
 		     const struct cs_moment *user, const struct itrace_synth_opts *opts)
 {
@@ -96,7 +98,9 @@ int cs_attach__sample(struct cs_stage *stage, struct perf_sample *sample)
 
 	moment = task->struck[in_kernel];
 	flow = task->flow;
-	/* The timestamp that brings the sample's record may come only after the handler's return. */
+	/*
+	 * The timestamp that brings the sample's record may come only after the handler's return.
+	 */
 	is_running = timed && flow && flow->runner.task == task && !flow->in_gap;
 	if (!moment || moment->ip != sample->ip ||
 	    !(is_running || cs_task__is_handling(task, sample->ip))) {

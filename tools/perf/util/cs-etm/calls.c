@@ -185,7 +185,9 @@ const struct cs_entry *cs_calls__innermost(const struct cs_runner *runner)
 	return task->has_left ? &task->left : NULL;
 }
 
-/* The thread is back in user space, but not where it left. Only a signal lets its frames live on. */
+/*
+ * The thread is back in user space, but not where it left. Only a signal lets its frames live on.
+ */
 static int follow_signal(const struct cs_runner *runner, u64 to)
 {
 	struct cs_task *task = runner->task;

@@ -127,7 +127,10 @@ static int add_chunk(struct dealer *dealer, const struct cs_unit *unit,
 {
 	size_t index = unit - dealer->metadata->units;
 	const struct cs_indexes *starts = &dealer->starts[index];
-	/* A sink with one user is drained after every turn, but a turn that traced nothing has no record. */
+	/*
+	 * A sink with one user is drained after every turn, but a turn that traced nothing has no
+	 * record.
+	 */
 	bool is_one_turn = starts->list.nr == 1 ||
 			   (!fragment->is_unclaimed &&
 			    (fragment->raw || (is_alone && !may_hold_turns(dealer, index))));
@@ -240,7 +243,9 @@ static int deal_fragment(struct dealer *dealer, const struct cs_fragment *fragme
 	const u8 *data = fragment->data;
 	size_t size = fragment->size;
 
-	/* The driver of a shared ETB may write elsewhere than it says, and leave only zeros here. */
+	/*
+	 * The driver of a shared ETB may write elsewhere than it says, and leave only zeros here.
+	 */
 	if (!fragment->raw && size && (is_stale(dealer, fragment) || !memchr_inv(data, 0, size))) {
 		chunk.lost_before = true;
 		size = 0;

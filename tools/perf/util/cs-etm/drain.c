@@ -25,7 +25,9 @@ static u64 last_unsampled_insn(const struct cs_flow *flow)
 {
 	u64 until = cs_flow__until_sample(flow, flow->insns);
 
-	/* The clock holds only up to the next timestamp, but all in the queue precede the sample. */
+	/*
+	 * The clock holds only up to the next timestamp, but all in the queue precede the sample.
+	 */
 	if (flow->period_ns && flow->stamped_end > flow->head &&
 	    flow->steps[flow->stamped_end - 1].timestamp)
 		return flow->stamped_end - 1 > flow->head ?
@@ -107,7 +109,10 @@ static void move_to_step(struct cs_flow *flow, unsigned int index)
 	flow->head = index;
 }
 
-/* The last step from which those before @end have enough branches to fill the history; or the first. */
+/*
+ * The last step from which those before @end have enough branches to fill the history; or the
+ * first.
+ */
 static unsigned int history_start(const struct cs_flow *flow, unsigned int end)
 {
 	for (unsigned int branches = 0; end > flow->head && branches < flow->history.size;)
@@ -150,8 +155,8 @@ static unsigned int first_step_too_late(const struct cs_flow *flow)
 	unsigned int index = flow->head;
 
 	/*
-	 * A step's timestamp is before the next record, and counts need no order among CPUs. Without
-	 * a clock, it is the other CPUs that tell when that record comes.
+	 * A step's timestamp is before the next record, and counts need no order among CPUs.
+	 * Without a clock, it is the other CPUs that tell when that record comes.
 	 */
 	if (flow->conversion) {
 		int stamped = last_stamped_step(flow, flow->tail);

@@ -35,7 +35,7 @@ static const struct {
 	[CS_ERROR_UNKNOWN_SOURCE] = { 21, 0, "Unknown trace ID",
 				      "its record was lost: record with a larger -m" },
 	[CS_ERROR_GUEST] = { 22, 0, "Guest code",
-			     "give --guestvmlinux or --guest-code, or see perf inject --guest-data" },
+			     "give --guestvmlinux, --guest-code or perf inject's --guest-data" },
 	[CS_ERROR_AMBIGUOUS] = { 23, 0, "Maps or name changed at an unknown point",
 				 "record with timestamp=1, or decode with --itrace=T" },
 };

@@ -30,9 +30,10 @@ static void set_period(struct cs_flow *flow)
 	if (!opts->period || !conversion || opts->period_type == PERF_ITRACE_PERIOD_INSTRUCTIONS)
 		flow->period = max(opts->period, 1ULL);
 	else if (opts->period_type == PERF_ITRACE_PERIOD_TICKS)
-		flow->period_ns =
-			mul_u64_u32_shr(opts->period, conversion->time_mult, conversion->time_shift) ?:
-				1;
+		flow->period_ns = max_t(u64,
+					mul_u64_u32_shr(opts->period, conversion->time_mult,
+							conversion->time_shift),
+					1);
 	else
 		flow->period_ns = opts->period;
 }
@@ -362,7 +363,9 @@ void cs_flow__abort_transaction(struct cs_flow *flow)
 	flow->in_transaction = false;
 }
 
-/* With --itrace=l, the instructions left over at a gap get a sample, lest their branches be lost. */
+/*
+ * With --itrace=l, the instructions left over at a gap get a sample, lest their branches be lost.
+ */
 static int sample_remainder(struct cs_flow *flow)
 {
 	u64 period = *flow->phase;

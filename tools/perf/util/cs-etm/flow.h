@@ -32,7 +32,9 @@ static inline u64 cs_clock__time_at(const struct cs_clock *clock, u64 insns)
 	       min((insns - clock->insns) / CS_INSNS_PER_NS, clock->limit - clock->time);
 }
 
-/* The trace's count of @cycles once @insns instructions had run, @counted of them in those cycles. */
+/*
+ * The trace's count of @cycles once @insns instructions had run, @counted of them in those cycles.
+ */
 struct cs_cycles {
 	u64 insns, counted, cycles;
 };
@@ -45,7 +47,10 @@ struct cs_flow {
 	u64 horizon;
 	/* The clock's limit after the last timestamp in the queue. */
 	u64 last_limit;
-	/* From cs_flow__init(). If NULL, timestamps do not move the clock, and @horizon is a raw one. */
+	/*
+	 * From cs_flow__init(). If NULL, timestamps do not move the clock, and @horizon is a raw
+	 * one.
+	 */
 	struct perf_tsc_conversion *conversion;
 	/* Instructions since the last instruction sample. */
 	u64 *phase;
@@ -86,7 +91,9 @@ struct cs_flow {
 	/* Who made @edge: @runner, or this. */
 	const struct cs_runner *source;
 	struct cs_runner previous;
-	/* The last block that ran since the last gap or exception, and that before the exception. */
+	/*
+	 * The last block that ran since the last gap or exception, and that before the exception.
+	 */
 	struct cs_step last;
 	bool last_is_current;
 	struct cs_history history;
@@ -193,7 +200,9 @@ u64 cs_flow__now(const struct cs_flow *flow);
 
 int cs_flow__take_edge(struct cs_flow *flow, u64 addr);
 
-/* What came last leads to @addr. In a gap, that is the start of the trace, which counts as taken. */
+/*
+ * What came last leads to @addr. In a gap, that is the start of the trace, which counts as taken.
+ */
 static inline int cs_flow__arrive(struct cs_flow *flow, u64 addr)
 {
 	return cs_edge__is_taken(&flow->edge) ? cs_flow__take_edge(flow, addr) : 0;

@@ -137,8 +137,8 @@ static int cut_unclaimed(struct cutter *cutter, const struct cs_buffer *first, u
 }
 
 /*
- * Where the ring is nearly full, the ETB's driver keeps a number of words, not of frames, and writes a
- * barrier over the first four. Returns the start of the first frame that is whole.
+ * Where the ring is nearly full, the ETB's driver keeps a number of words, not of frames, and
+ * writes a barrier over the first four. Returns the start of the first frame that is whole.
  */
 static u64 first_whole_frame(const struct cs_buffers *buffers, const struct cs_buffer *holder,
 			     u64 start, u64 end)

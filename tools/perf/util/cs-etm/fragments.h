@@ -12,7 +12,9 @@ struct cs_fragment {
 	size_t size;
 	/* Its place in the ring, and that of its buffer in the file. */
 	u64 ring_offset, file_offset;
-	/* The CPU that drained the sink, and the thread that the ring is for; -1 if none is known. */
+	/*
+	 * The CPU that drained the sink, and the thread that the ring is for; -1 if none is known.
+	 */
 	int cpu;
 	pid_t tid;
 	/* The sideband positions of the ring's last drain, and of this one. */

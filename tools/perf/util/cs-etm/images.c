@@ -213,12 +213,16 @@ int cs_images__map(struct cs_images *images, struct cs_space *space, struct thre
 	u64 start;
 
 	addr_location__init(&al);
-	/* Loading the kernel's symbols rewrites all of its maps, and a module's rewrites its own. */
+	/*
+	 * Loading the kernel's symbols rewrites all of its maps, and a module's rewrites its own.
+	 */
 	if (cpumode != PERF_RECORD_MISC_USER && cpumode != PERF_RECORD_MISC_GUEST_USER &&
 	    machine__kernel_map(machine))
 		map__load(machine__kernel_map(machine));
 	thread__find_map(thread, cpumode, addr, &al);
-	/* Anonymous memory has no code to read, but a jitdump's record for it may be yet to come. */
+	/*
+	 * Anonymous memory has no code to read, but a jitdump's record for it may be yet to come.
+	 */
 	if (!al.map || is_perf_pid_map_name(dso__name(map__dso(al.map))))
 		goto out;
 

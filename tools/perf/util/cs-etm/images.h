@@ -43,8 +43,8 @@ int cs_images__init(struct cs_images *images);
 void cs_images__exit(struct cs_images *images);
 
 /*
- * Put in @space what @thread has mapped at @addr in @cpumode, readable or not. Returns 0, -ENOENT if
- * that is nothing or anonymous memory, or another negative errno.
+ * Put in @space what @thread has mapped at @addr in @cpumode, readable or not. Returns 0, -ENOENT
+ * if that is nothing or anonymous memory, or another negative errno.
  */
 int cs_images__map(struct cs_images *images, struct cs_space *space, struct thread *thread,
 		   u8 cpumode, u64 addr);

@@ -7,6 +7,7 @@
 #define __CS_ETM_ISA_H
 
 #include "decoder/insn-set.h"
+#include <linux/compiler.h>
 #include <linux/types.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -32,9 +33,18 @@ int cs_isa__fprintf_insn(const struct perf_insn *x, u64 ip, const u8 *bytes, int
 
 #else
 
-#define cs_isa__at(thread, cpumode, ip)			   CS_ISA_A64
-#define cs_isa__knows(x, ip)				   false
-#define cs_isa__fprintf_insn(x, ip, bytes, room, size, fp) 0
+static inline enum cs_isa cs_isa__at(struct thread *thread __maybe_unused,
+				     u8 cpumode __maybe_unused, u64 ip __maybe_unused)
+{
+	return CS_ISA_A64;
+}
+
+static inline bool cs_isa__knows(const struct perf_insn *x __maybe_unused, u64 ip __maybe_unused)
+{
+	return false;
+}
+
+#define cs_isa__fprintf_insn(...) 0
 
 #endif
 #endif /* __CS_ETM_ISA_H */

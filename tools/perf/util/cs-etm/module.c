@@ -65,11 +65,13 @@ struct branch {
 };
 
 /* Visit each relocation of a B or BL in that code. */
-static void for_each_branch(const struct loader *loader,
-			    void (*visit)(const struct loader *, const struct branch *, void *),
-			    void *data)
+static void visit_branches(const struct loader *loader,
+			   void (*visit)(const struct loader *, const struct branch *, void *),
+			   void *data)
 {
-	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(loader->elf, scn));) {
+	Elf_Scn *scn = NULL;
+
+	while ((scn = elf_nextscn(loader->elf, scn))) {
 		GElf_Shdr shdr, target;
 		struct branch branch;
 		Elf_Data *relas;
@@ -123,7 +125,7 @@ static s64 lay_out(struct loader *loader)
 
 	if (!plt.seen)
 		return -ENOMEM;
-	for_each_branch(loader, count_plt_entry, &plt);
+	visit_branches(loader, count_plt_entry, &plt);
 	free(plt.seen);
 
 	for (size_t i = 0; i < loader->nr_sections; i++) {
@@ -154,7 +156,10 @@ static void copy_sections(const struct loader *loader, struct map *map)
 		const char *name = code_section(loader, i, &shdr);
 		const Elf_Data *data = elf_getdata(elf_getscn(loader->elf, i), NULL);
 
-		/* The PLTs are a placeholder byte in the file, and are filled in as they are needed. */
+		/*
+		 * The PLTs are a placeholder byte in the file, and are filled in as they are
+		 * needed.
+		 */
 		if (!name || loader->offsets[i] == NOT_LOADED || !data || !data->d_buf ||
 		    data->d_size != shdr.sh_size || !strcmp(name, ".plt") ||
 		    !strcmp(name, ".text.ftrace_trampoline"))
@@ -211,6 +216,7 @@ static void link_branch(const struct loader *loader, const struct branch *branch
 
 static bool open_module(struct loader *loader)
 {
+	Elf_Scn *scn = NULL;
 	GElf_Ehdr ehdr;
 	GElf_Shdr shdr;
 
@@ -220,7 +226,7 @@ static bool open_module(struct loader *loader)
 	    elf_getshdrstrndx(loader->elf, &loader->names))
 		return false;
 
-	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(loader->elf, scn));) {
+	while ((scn = elf_nextscn(loader->elf, scn))) {
 		if (gelf_getshdr(scn, &shdr) && shdr.sh_type == SHT_SYMTAB) {
 			loader->symbols = elf_getdata(scn, NULL);
 			loader->symbol_names = shdr.sh_link;
@@ -243,7 +249,7 @@ static struct cs_module *load(struct loader *loader, struct map *map)
 	if (loader->module) {
 		loader->module->size = size;
 		copy_sections(loader, map);
-		for_each_branch(loader, link_branch, NULL);
+		visit_branches(loader, link_branch, NULL);
 	}
 	free(loader->offsets);
 	return loader->module ?: ERR_PTR(-ENOMEM);

@@ -12,8 +12,8 @@ struct map;
 struct cs_module;
 
 /*
- * Lay out the code of the module at @map, and link its calls. It also corrects @map's offset, so that
- * symbols agree. Returns NULL if the map's file is no such module, or ERR_PTR(-ENOMEM).
+ * Lay out the code of the module at @map, and link its calls. It also corrects @map's offset, so
+ * that symbols agree. Returns NULL if the map's file is no such module, or ERR_PTR(-ENOMEM).
  */
 struct cs_module *cs_module__load(struct map *map, struct machine *machine);
 void cs_module__delete(struct cs_module *module);

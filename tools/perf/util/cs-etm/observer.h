@@ -22,8 +22,9 @@ struct cs_observer {
 	void (*ran)(struct cs_observer *observer, struct cs_flow *flow, const struct cs_step *steps,
 		    unsigned int nr);
 	/*
-	 * What comes next does not follow from what came before, which led to @addr if that is not 0.
-	 * If @exception is not NULL, the runner takes it there. Otherwise the trace ends or is left out.
+	 * What comes next does not follow from what came before, which led to @addr if that is not
+	 * 0. If @exception is not NULL, the runner takes it there. Otherwise the trace ends or is
+	 * left out.
 	 */
 	void (*stopped)(struct cs_observer *observer, struct cs_flow *flow, u64 addr,
 			const struct cs_edge *exception);
@@ -45,7 +46,9 @@ struct cs_observer {
 	const struct cs_stage *stage;
 };
 
-/* Once perf has processed the AUXTRACE_INFO record. Returns 0, or -EINVAL if it is not our trace. */
+/*
+ * Once perf has processed the AUXTRACE_INFO record. Returns 0, or -EINVAL if it is not our trace.
+ */
 int cs_etm__observe(struct perf_session *session, struct cs_observer *observer);
 
 /* The rest is for the flow, which must have an observer. */

@@ -191,8 +191,8 @@ static struct survey survey_maps(const struct cs_place *place, const struct cs_t
 }
 
 /*
- * The first pending record of @task that would change what its earlier code looks like, or SIZE_MAX.
- * A mere new mapping would not, and can wait until its code runs.
+ * The first pending record of @task that would change what its earlier code looks like, or
+ * SIZE_MAX. A mere new mapping would not, and can wait until its code runs.
  */
 static size_t next_visible(const struct cs_place *place, struct cs_task *task)
 {

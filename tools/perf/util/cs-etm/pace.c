@@ -38,7 +38,7 @@ static u64 before_next_record(const struct cs_stream *stream)
 
 	if (!stream->dated || sideband->position >= stream->chunk->latest)
 		return UINT64_MAX;
-	return max(sideband->records.items[sideband->position].time, (u64)1) - 1;
+	return max_t(u64, sideband->records.items[sideband->position].time, 1) - 1;
 }
 
 u64 cs_pace__horizon(const struct cs_stream *stream)
@@ -77,7 +77,9 @@ void cs_pace__catch_up(struct cs_stream *stream)
 			    cs_pace__convert(stream, stream->decoder->step_timestamp));
 }
 
-/* Deliver the sideband up to the stream's position. With no time of its own, it takes the records'. */
+/*
+ * Deliver the sideband up to the stream's position. With no time of its own, it takes the records'.
+ */
 static int draw_sideband(struct cs_stream *stream)
 {
 	const struct cs_sideband *sideband = sideband_of(stream);

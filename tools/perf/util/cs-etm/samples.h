@@ -45,8 +45,9 @@ struct cs_samples {
 };
 
 /*
- * Announce the events that @opts asks for, made after the first event of type @pmu_type. If there is
- * none, it turns them off in @opts. The caller has set @samples->fast. Returns 0 or a negative errno.
+ * Announce the events that @opts asks for, made after the first event of type @pmu_type. If there
+ * is none, it turns them off in @opts. The caller has set @samples->fast. Returns 0 or a negative
+ * errno.
  */
 int cs_samples__init(struct cs_samples *samples, struct perf_session *session,
 		     struct itrace_synth_opts *opts, u32 pmu_type, bool timed);

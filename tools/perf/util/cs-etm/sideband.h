@@ -36,6 +36,7 @@ struct cs_record {
 
 struct cs_sideband {
 	struct perf_session *session;
+
 	CS_ARRAY(struct cs_record) records;
 	/* How many have been delivered. */
 	size_t position;

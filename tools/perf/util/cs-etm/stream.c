@@ -119,7 +119,10 @@ static int handle_resume(struct cs_stream *stream)
 	int err = 0;
 
 	*next = next_runner(stream);
-	/* If it can, the last branch waits for the code that it leads to, whose maps may be to come. */
+	/*
+	 * If it can, the last branch waits for the code that it leads to, whose maps may be to
+	 * come.
+	 */
 	if (!flow->in_gap && stream->event.addr && !cs_flow__is_returning(flow) &&
 	    (stream->held_stamp || !cs_runner__same_thread(next, &flow->runner)))
 		err = arrive(stream);

@@ -28,7 +28,10 @@ static int deliver(struct cs_flow *flow, struct cs_synth_event *event)
 	const struct itrace_synth_opts *opts = flow->opts;
 	struct cs_samples *samples = flow->samples;
 
-	/* The tool could not tell, of samples that come as one. Nor may s depend on where we sought. */
+	/*
+	 * The tool could not tell, of samples that come as one. Nor may s depend on where we
+	 * sought.
+	 */
 	if (opts->range_num && (samples->tally.sum || samples->to_skip) &&
 	    perf_time__ranges_skip_sample(opts->ptime_range, opts->range_num, event->sample.time))
 		return 0;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * For a tool that only counts samples: each distinct one is delivered once, with its count, in the
- * order of first sight. A branch's target and flags are left out. A step that has been seen before is counted without being walked.
+ * order of first sight. A branch's target and flags are left out. A step that has been seen before
+ * is counted without being walked.
  *
  * Functions that return an int give 0, or a negative errno, or what the tool does.
  */

@@ -63,7 +63,9 @@ struct cs_task {
 	struct cs_space *space;
 	/* For a leader that has run: as perf_sample.epoch. */
 	u64 epoch;
-	/* For calls.c: the frames that its stack has been granted, beyond those that any may have. */
+	/*
+	 * For calls.c: the frames that its stack has been granted, beyond those that any may have.
+	 */
 	size_t more_frames;
 	/* For a leader, and calls.c: where some addresses are. */
 	struct cs_function *functions;
@@ -129,7 +131,9 @@ static inline bool cs_task__is_handling(const struct cs_task *task, u64 addr)
 	       (task->depth && task->nesting[task->depth - 1].addr == addr);
 }
 
-/* Is returning to @addr going on from @entry: to it, past an emulated instruction, or to restart? */
+/*
+ * Is returning to @addr going on from @entry: to it, past an emulated instruction, or to restart?
+ */
 static inline bool cs_entry__resumes_at(const struct cs_entry *entry, u64 addr)
 {
 	return addr == entry->addr || (entry->is_fault && addr - entry->addr <= 4) ||

@@ -134,6 +134,11 @@ static int end_epoch(struct cs_world *world, pid_t vm, pid_t pid)
 	return cs_tally__flush(world->tally);
 }
 
+static int end_both_epochs(struct cs_world *world, pid_t vm, pid_t pid, pid_t tid)
+{
+	return end_epoch(world, vm, pid) ?: end_epoch(world, vm, tid);
+}
+
 /* Settle all that rests on what @event is about to change. */
 static int prepare_for(struct cs_world *world, pid_t vm, const union perf_event *event)
 {
@@ -149,11 +154,9 @@ static int prepare_for(struct cs_world *world, pid_t vm, const union perf_event 
 	case PERF_RECORD_COMM:
 	case PERF_RECORD_NAMESPACES:
 		/* They all begin alike. */
-		return end_epoch(world, vm, event->comm.pid) ?:
-							       end_epoch(world, vm, event->comm.tid);
+		return end_both_epochs(world, vm, event->comm.pid, event->comm.tid);
 	case PERF_RECORD_FORK:
-		return end_epoch(world, vm, event->fork.pid) ?:
-							       end_epoch(world, vm, event->fork.tid);
+		return end_both_epochs(world, vm, event->fork.pid, event->fork.tid);
 	default:
 		return 0;
 	}

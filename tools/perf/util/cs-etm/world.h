@@ -25,7 +25,8 @@ struct cs_world {
 
 /*
  * The world before any record of a closed @sideband. @fault is called as a space's is, with @data.
- * @tally is flushed before what it has counted changes. Every function that returns an int gives 0 or a negative errno.
+ * @tally is flushed before what it has counted changes. Every function that returns an int gives 0
+ * or a negative errno.
  */
 int cs_world__init(struct cs_world *world, struct cs_sideband *sideband, struct cs_tally *tally,
 		   int (*fault)(void *data, u64 addr, bool can_wait), void *data);
@@ -35,8 +36,8 @@ void cs_world__exit(struct cs_world *world);
 int cs_world__advance(struct cs_world *world, size_t position);
 
 /*
- * Each CPU has an idle task of its own. Beyond a limit, threads that no record tells of share that of
- * thread -1. NULL if out of memory.
+ * Each CPU has an idle task of its own. Beyond a limit, threads that no record tells of share that
+ * of thread -1. NULL if out of memory.
  */
 struct cs_task *cs_world__task(struct cs_world *world, pid_t vm, pid_t tid, int cpu);
 

@@ -23,6 +23,10 @@ static inline u64 fuzz_input__take(struct fuzz_input *input, unsigned int size)
 	return value;
 }
 
+/* What libFuzzer calls. */
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+
 /* Each asserts what the headers promise, besides what the sanitizers find. */
 void fuzz_frames(struct fuzz_input input);
 void fuzz_packets(struct fuzz_input input);

@@ -6,9 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
-
 static const struct target {
 	const char *name;
 	void (*fuzz)(struct fuzz_input input);

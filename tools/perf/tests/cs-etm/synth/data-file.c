@@ -16,7 +16,7 @@
 /* "PERFILE2" */
 #define MAGIC	       0x32454c4946524550ULL
 #define BUILD_ID_BYTES 20
-#define NR_CPUS	       256
+#define HEADER_CPUS    256
 
 struct file_attr {
 	struct perf_event_attr attr;
@@ -218,8 +218,8 @@ static void put_feature(const struct data_file *file, struct bytes *out, int fea
 		put_string(out, "aarch64");
 		break;
 	case HEADER_NRCPUS:
-		put_u32(out, NR_CPUS);
-		put_u32(out, NR_CPUS);
+		put_u32(out, HEADER_CPUS);
+		put_u32(out, HEADER_CPUS);
 		break;
 	case HEADER_EVENT_DESC:
 		put_event_names(file, out);

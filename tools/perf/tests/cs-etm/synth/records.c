@@ -39,7 +39,8 @@ static void put_unit(struct bytes *out, const struct synth_unit *unit, unsigned 
 	u64 block[2 * CS_ETE_PRIV_MAX] = { 0 };
 	int length = describe_unit(unit, block, version) + unit->extra_params;
 
-	length = min(max(length, (int)CS_ETM_COMMON_BLK_MAX_V1), (int)ARRAY_SIZE(block));
+	length = max_t(int, length, CS_ETM_COMMON_BLK_MAX_V1);
+	length = min_t(int, length, ARRAY_SIZE(block));
 	block[CS_ETM_NR_TRC_PARAMS] = length - CS_ETM_COMMON_BLK_MAX_V1;
 	for (int i = 0; i < length; i++) {
 		if (version || i != CS_ETM_NR_TRC_PARAMS)

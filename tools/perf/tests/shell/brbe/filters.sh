@@ -1,6 +1,6 @@
 #!/bin/bash
-# BRBE: filters by type of branch
 # SPDX-License-Identifier: GPL-2.0
+# BRBE: filters by type of branch
 # Needs trace hardware.
 
 # shellcheck source=../lib/brbe.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# BRBE: branches in the kernel, and exceptions
 # SPDX-License-Identifier: GPL-2.0
+# BRBE: branches in the kernel, and exceptions
 # Needs trace hardware.
 
 # shellcheck source=../lib/brbe.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# BRBE: the same branch stacks as from the trace (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# BRBE: the same branch stacks as from the trace (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# BRBE: branches in user space
 # SPDX-License-Identifier: GPL-2.0
+# BRBE: branches in user space
 # Needs trace hardware.
 
 # shellcheck source=../lib/brbe.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight command: import, and coverage as blocks
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight command: import, and coverage as blocks
 
 # shellcheck source=../lib/cs_etm_command.sh
 . "$(dirname "$0")/../lib/cs_etm_command.sh"
@@ -43,7 +43,8 @@ source_ini()
 # core_ini NAME ADDRESS
 core_ini()
 {
-	printf '%s\n' "[device]" "name=$1" class=core "[dump0]" file=mem/code.bin "address=$2" offset=4
+	printf '%s\n' "[device]" "name=$1" class=core "[dump0]" file=mem/code.bin \
+		"address=$2" offset=4
 }
 
 source_ini etm_0 ETM4.2 16 >snap/etm_0.ini
@@ -77,7 +78,8 @@ expect_from imported snap <<<"$first"$'\n'"$second"
 expect_no_message
 expect_from piped <<<"$first"$'\n'"$second"
 expect_from imported snap/snapshot.ini --cpu 1 <<<"$second"
-expect_from perf report -i out.old --stdio -q --itrace=i1i -F sample,sym <<<$'6 [.] code.bin\n3 [k] code.bin'
+expect_from perf report -i out.old --stdio -q --itrace=i1i -F sample,sym \
+	<<<$'6 [.] code.bin\n3 [k] code.bin'
 expect_from perf coresight timeline -i out.old --format folded --cpu 0 -o - <<END
 snapshot;0x1000 5
 snapshot;0x1000;0x100c 1
@@ -113,7 +115,8 @@ END
 cp -r snap bare
 sed -i '/dump0/,$d' bare/cpu_?.ini
 expect_from perf coresight import -o bare.data -k symfs/firmware --cpu 0 bare </dev/null
-expect_from perf report -i bare.data --stdio -q --itrace=i1i -F sample,sym <<<$'5 [.] reset\n1 [.] idle'
+expect_from perf report -i bare.data --stdio -q --itrace=i1i -F sample,sym \
+	<<<$'5 [.] reset\n1 [.] idle'
 expect_from perf coresight import -o bare.data -k symfs/vmlinux --cpu 1 bare </dev/null
 expect_message "has no build ID, so give -k"
 expect_from perf report -i bare.data -k symfs/vmlinux --stdio -q --itrace=i1i -F sample,sym \
@@ -126,13 +129,15 @@ retyped()
 }
 
 for script in 's/$/\r/; 1s/^/\xef\xbb\xbf/; s,mem/,mem\\,' 's/.*/\U&/; s/$/#why/' \
-	      's/[]=,(:[]/ \t& /g; s/$/ ; why\n# and\n/' 's/=(.*)/="\1"/; $!{H;d}; x; G; s/\n/\r/g'; do
+	      's/[]=,(:[]/ \t& /g; s/$/ ; why\n# and\n/' \
+	      's/=(.*)/="\1"/; $!{H;d}; x; G; s/\n/\r/g'; do
 	title="typed: $script"
 	expect_from retyped "$script" <<<"$first"$'\n'"$second"
 done
 
 title="a core with two sources"
-expect_from retyped 's/^cpu_1=/cpu_0=/; s/^address=0x1000/&\noffset=4\n[dump1]\nfile=mem\/code.bin\naddress=0xffff000000001000/' \
+expect_from retyped 's/^cpu_1=/cpu_0=/
+	s/^address=0x1000/&\noffset=4\n[dump1]\nfile=mem\/code.bin\naddress=0xffff000000001000/' \
 	<<<"$first"$'\n'"${second//001]/002]}"
 expect_message "Core 0 has trace with other settings too, which becomes CPU 2"
 

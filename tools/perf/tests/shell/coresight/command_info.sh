@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight command: info
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight command: info
 
 # shellcheck source=../lib/cs_etm_command.sh
 . "$(dirname "$0")/../lib/cs_etm_command.sh"

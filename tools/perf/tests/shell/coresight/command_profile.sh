@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight command: profile and merge
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight command: profile and merge
 
 # shellcheck source=../lib/cs_etm_command.sh
 . "$(dirname "$0")/../lib/cs_etm_command.sh"
@@ -74,7 +74,8 @@ mkdir a b
 echo "F 10 14 1" >a/old-0123456789abcdef.bolt
 printf 'F 10 14 2\r\n\r\nB X:0 10 3 0\r\n' >b/new-0123456789abcdef.bolt
 echo "F 10 14 9" >b/new-fedcba9876543210.bolt
-expect_from perf coresight merge a b --dsos old,new-0123456789abcdef -o - <<<$'B X:0 10 3 0\nF 10 14 3'
+expect_from perf coresight merge a b --dsos old,new-0123456789abcdef -o - \
+	<<<$'B X:0 10 3 0\nF 10 14 3'
 expect_from perf coresight merge a --dsos /opt/old -o - <<<"F 10 14 1"
 
 scenario "namesakes with no build ID" <<END
@@ -115,7 +116,8 @@ title="what cannot be merged"
 printf '1\n0-4:1\n0\n' >llvm
 printf '2\n0-4:1\n' >short
 echo "F 10 14 18446744073709551615" >full
-expect_refusal "llvm is in the format llvm, and the others in bolt" perf coresight merge full llvm -o out
+expect_refusal "llvm is in the format llvm, and the others in bolt" \
+	perf coresight merge full llvm -o out
 expect_refusal "short is cut short" perf coresight merge short -o out
 expect_refusal "perf.data:1: This is no line" perf coresight merge "$data" -o out
 expect_refusal "does not fit in 64 bits" perf coresight merge full full -o out

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight command: timeline
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight command: timeline
 
 # shellcheck source=../lib/cs_etm_command.sh
 . "$(dirname "$0")/../lib/cs_etm_command.sh"
@@ -54,7 +54,8 @@ trace 0 start down repeat 1100 E
 END
 deepest()
 {
-	coresight timeline --format folded -o - | awk -F'[; ]' '{ sum += $NF } END { print NF - 2, $NF, sum }'
+	coresight timeline --format folded -o - |
+		awk -F'[; ]' '{ sum += $NF } END { print NF - 2, $NF, sum }'
 }
 expect_from deepest <<<"1024 154 2200"
 

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: A32 and T32 code
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: A32 and T32 code
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: ETMv3 and PTM
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: ETMv3 and PTM
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"

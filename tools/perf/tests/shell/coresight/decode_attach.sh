@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: stacks for the samples of other events
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: stacks for the samples of other events
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: exec, fork, renames and replaced code
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: exec, fork, renames and replaced code
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"
@@ -221,7 +221,8 @@ for clock in timestamps "" "timestamps physical-time"; do
 
 	story "a thread ID is used again" <<-END
 		$reuse
-		trace 0 $(run one 100) $(call exit 110) cid 300 $(run two 250) cid 100 $(run two 400)
+		trace 0 $(run one 100) $(call exit 110) cid 300 $(run two 250) \
+			cid 100 $(run two 400)
 		390 100 switch-in other=300
 	END
 	expect_runs <<-END

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: call chains
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: call chains
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"
@@ -209,7 +209,8 @@ expect_chains "sys mid main" "vector sys mid main" "work vector sys mid main" wo
 
 in_mid "an overflow forgets the callers" to inner E to leaf irq leaf+4 \
 	on leaf+4 E overflow start mid+4 E to main+4 E
-expect_each chains < <(printf '%s\n' main "mid main" "inner mid main" "leaf inner mid main" mid main)
+expect_each chains < <(printf '%s\n' main "mid main" "inner mid main" "leaf inner mid main" \
+	mid main)
 
 # resumed TITLE FILE CPU [FLAG]: the rest of a system call is in a new fragment, on this CPU.
 resumed()

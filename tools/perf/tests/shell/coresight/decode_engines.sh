@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: both engines on large recordings
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: both engines on large recordings
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"
@@ -19,7 +19,8 @@ for mode in per-thread per-cpu; do
 		on_data script "${options[@]}" >"$work/default"
 		(($(wc -l <"$work/default") > 100)) || fail "too few samples"
 		! grep -m 1 "trace error" "$work/default" || fail "the trace has errors"
-		expect_from with_engine opencsd digest "${options[@]}" <<<"$(cksum <"$work/default")"
+		expect_from with_engine opencsd digest "${options[@]}" \
+			<<<"$(cksum <"$work/default")"
 	done
 done
 

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: the fast paths change no output
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: the fast paths change no output
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"
@@ -118,8 +118,8 @@ for clock in "" physical-time; do
 	same report --stdio -n --itrace=bi1i --sort pid,parallelism,sym
 done
 
-# Stretches of such timestamps become shortcuts. Some are too long for one, some end in an interrupt,
-# and time may jump, stand still or go back.
+# Stretches of such timestamps become shortcuts. Some are too long for one, some end in an
+# interrupt, and time may jump, stand still or go back.
 uneven_laps()
 {
 	local time=$1 lap atom

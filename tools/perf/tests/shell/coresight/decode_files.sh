@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: piped, cut, damaged and large files
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: piped, cut, damaged and large files
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"
@@ -98,15 +98,16 @@ expect_from dumped_atoms "$data" <<<3
 
 for sink in "" raw; do
 	for overlap in 16 32 4096; do
-		three_buffers "${sink:-formatted} snapshots that overlap by $overlap" snapshot "$sink" \
-			"" "" "" overlap=$overlap
+		three_buffers "${sink:-formatted} snapshots that overlap by $overlap" snapshot \
+			"$sink" "" "" "" overlap=$overlap
 		expect_all
 		expect_no_message
 	done
 
 	for missing in unrecorded ,unrecorded ,,unrecorded unrecorded,unrecorded,unrecorded; do
 		IFS=, read -ra aux <<<"$missing"
-		three_buffers "${sink:-formatted} trace with AUX records $missing" "" "$sink" "${aux[@]}"
+		three_buffers "${sink:-formatted} trace with AUX records $missing" "" "$sink" \
+			"${aux[@]}"
 		expect_all
 	done
 

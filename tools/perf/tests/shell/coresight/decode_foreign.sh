@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: an arm64 file on any architecture
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: an arm64 file on any architecture
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"

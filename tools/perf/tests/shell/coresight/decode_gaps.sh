@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: gaps and errors
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: gaps and errors
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"
@@ -217,7 +217,8 @@ mismatch "a system call has no SVC" start leaf svc leaf+4
 traced "a call to an unmapped address" start main+10 E to 900000 E to 900010 E to leaf E
 expect_gaps "" $'tr strt jmp 0 => 1010\ncall 1010 => 900000\ntr end 900000 => 0' 5 "$third"
 expect --itrace=e <<END
-instruction trace error type 1 time 0 cpu 0 pid 100 tid 100 ip 0x900000 code 5: Failed to get instruction
+instruction trace error type 1 time 0 cpu 0 pid 100 tid 100 ip 0x900000 \
+	code 5: Failed to get instruction
 END
 
 scenario "a missing file" <<END
@@ -232,7 +233,8 @@ END
 for damage in "truncate -s 20" "truncate -s 0" rm; do
 	$damage "$work/symfs/lib.so"
 	expect --itrace=e <<-END
-		instruction trace error type 1 time 0 cpu 0 pid 100 tid 100 ip 0x8000 code 5: Failed to get instruction in lib.so
+		instruction trace error type 1 time 0 cpu 0 pid 100 tid 100 ip 0x8000 \
+			code 5: Failed to get instruction in lib.so
 	END
 	expect_gaps "" "$first" 5 "$third"
 done

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: the threads of a guest, and --guest-code
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: the threads of a guest, and --guest-code
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"
@@ -32,7 +32,8 @@ for stamps in "|" "ts 5000|ts 20"; do
 		8 100 mmap /one in-guest
 		6000 101 exec two in-guest
 		6001 101 mmap /two in-guest
-		trace 0 el2 vmid 101 cid 100 start vm_enter ${stamps%|*} E el1 enter $text ${stamps#*|} E
+		trace 0 el2 vmid 101 cid 100 start vm_enter ${stamps%|*} E \
+			el1 enter $text ${stamps#*|} E
 		trace 0 el0 enter one E svc one_leaf+4 el1 enter $text E
 		trace 0 el0 cid 101 enter two E irq two_leaf+4 el2 enter vm_enter E
 		trace 0 el0 enter two_leaf+4 irq two_leaf+8 el2 enter vm_enter E el0 enter leaf E

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: instruction samples, branch stacks and call chains
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: instruction samples, branch stacks and call chains
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"
@@ -30,7 +30,8 @@ expect --itrace=i5i -F period,event,ip <<END
 5 instructions: 101c
 END
 # A period of 0, which --insn-trace asks for, is every instruction.
-expect --itrace=i0ns -F ip <<<"$(for _ in 1 2; do printf '%s\n' 1000 1004 1018 101c 1008 100c; done)"
+expect --itrace=i0ns -F ip \
+	<<<"$(for _ in 1 2; do printf '%s\n' 1000 1004 1018 101c 1008 100c; done)"
 expect --itrace=i12il1 -F ip,brstack <<<"100c 0x101c/0x1008/P/-/-/0/RET/-"
 expect --itrace=i4ic -F event,ip <<END
 branches:	0
@@ -109,4 +110,5 @@ trace 0 start main $(lap) E
 9 100 aux
 END
 perf config cs-etm.mispred-all=1
-expect_native --itrace=i8il2 -F brstack <<<"0x100c/0x1000/M/-/-/0/COND/- 0x101c/0x1008/M/-/-/0/RET/-"
+expect_native --itrace=i8il2 -F brstack \
+	<<<"0x100c/0x1000/M/-/-/0/COND/- 0x101c/0x1008/M/-/-/0/RET/-"

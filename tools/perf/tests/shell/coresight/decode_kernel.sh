@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: kernels, modules, guests, the vDSO and build IDs
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: kernels, modules, guests, the vDSO and build IDs
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"
@@ -136,10 +136,12 @@ for clock in timestamps "" "timestamps physical-time"; do
 			unit 0 vmid $clock
 			image /guest $text
 			code guest_text: nop*3  ret
-			$([[ $map == unrecorded ]] || echo "0 0 mmap /guest guest as=[guest.kernel.kallsyms]_text")
+			$([[ $map == unrecorded ]] ||
+				echo "0 0 mmap /guest guest as=[guest.kernel.kallsyms]_text")
 			$(app)
 			$vmlinux
-			trace 0 el2 vmid 100 start leave $ts E eret el1 enter $text irq ffff800080000008
+			trace 0 el2 vmid 100 start leave $ts E eret \
+				el1 enter $text irq ffff800080000008
 			trace 0 el2 enter switch_to+4 E
 			900 100 aux
 		END

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: q, d, x, w, and letters that cannot be served
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: q, d, x, w, and letters that cannot be served
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: metadata and trace IDs
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: metadata and trace IDs
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: context switches, migration and -C
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: context switches, migration and -C
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"
@@ -75,7 +75,8 @@ for clock in timestamps "" "timestamps physical-time"; do
 			itrace-start/late "switch-in other=0/late"; do
 			[[ $sinks/$records != raw/*/late ]] || continue
 			scenario "migration, $sinks, $records ($timing)" \
-				<<<"$(migration "${sinks%/*}" "${sinks#*/}" "${records%/*}" "${records#*/}")"
+				<<<"$(migration "${sinks%/*}" "${sinks#*/}" \
+					"${records%/*}" "${records#*/}")"
 			expect --itrace=i1i -F cpu,ip <<-END
 				[001] 2000
 				[000] 2004

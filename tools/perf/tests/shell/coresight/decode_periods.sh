@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: periods of time, skipped samples and --time
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: periods of time, skipped samples and --time
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"
@@ -69,10 +69,12 @@ for sink in raw sink=1; do
 	expect_no_message
 	expect_from decoded --time 0.000020001,0.000020500 <<<20
 	expect_from logged_records d+o --time 0.000020001,0.000020500 </dev/null
-	expect_from logged_records d+o+a --time 0.000020001,0.000020500 <<<"$(printf '%s\n' 1 2 50000)"
+	expect_from logged_records d+o+a --time 0.000020001,0.000020500 \
+		<<<"$(printf '%s\n' 1 2 50000)"
 done
 expect_native --itrace=bs3 --time 0.000020001,0.000020500 -F ip <<<1004
-expect_native --itrace=b --time "0.000005500,0.000005500 0.000030500,0.000030500" --ns -F time,ip <<END
+expect_native --itrace=b --time "0.000005500,0.000005500 0.000030500,0.000030500" \
+	--ns -F time,ip <<END
 0.000005500: 1004
 0.000005500: 101c
 0.000005500: 100c

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: mistakes in a test's scenario are refused
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: mistakes in a test's scenario are refused
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"

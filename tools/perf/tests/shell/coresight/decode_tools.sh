@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: perf report, perf inject and the dump
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: perf report, perf inject and the dump
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"
@@ -23,7 +23,8 @@ inject()
 # The kinds of record that are left in the injected file and have to do with trace.
 trace_records()
 {
-	perf report -i "$work/injected" --stats --no-itrace | awk '$1 ~ /^AUX/ { print $1 }' | sort -u
+	perf report -i "$work/injected" --stats --no-itrace |
+		awk '$1 ~ /^AUX/ { print $1 }' | sort -u
 }
 
 scenario "ten laps" <<END

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight decoding: perf script's views of instructions and calls
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight decoding: perf script's views of instructions and calls
 
 # shellcheck source=../lib/cs_etm_synth.sh
 . "$(dirname "$0")/../lib/cs_etm_synth.sh"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: advice on --kcore, -m and -b (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: advice on --kcore, -m and -b (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh

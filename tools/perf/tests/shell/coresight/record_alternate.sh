@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: two processes that alternate on one CPU (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: two processes that alternate on one CPU (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh

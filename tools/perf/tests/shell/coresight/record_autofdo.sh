@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: perf inject for AutoFDO (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: perf inject for AutoFDO (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: cycle counts (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: cycle counts (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: dlclose, then dlopen at the same address (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: dlclose, then dlopen at the same address (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: exception entries and returns (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: exception entries and returns (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh
@@ -18,7 +18,8 @@ pairs()
 	on_data script --itrace=be -F flags,ip,addr,sym | awk -v kernel="$1" '
 	function low_bits(hex,    i, value) {
 		for (i = length(hex) - 7; i <= length(hex); i++)
-			value = 16 * value + (i > 0 ? index("123456789abcdef", substr(hex, i, 1)) : 0)
+			value = 16 * value + \
+				(i > 0 ? index("123456789abcdef", substr(hex, i, 1)) : 0)
 		return value
 	}
 	function leave(how,    distance, where) {
@@ -34,7 +35,8 @@ pairs()
 		    where == "user" && kind[depth] == "hw int" && (timer[depth] || !kernel) ||
 		    distance != (kind[depth] == "syscall" ? 4 : 0) ||
 		    kernel && how != (kind[depth] == "syscall" ? "sysret" : "iret"))
-			print where, kind[depth], how, distance, where == "raise_syscall" ? gap[depth] : ""
+			print where, kind[depth], how, distance,
+				where == "raise_syscall" ? gap[depth] : ""
 		depth--
 	}
 	/trace error/ { print; next }
@@ -45,7 +47,10 @@ pairs()
 		from = $(NF - 4); to = $(NF - 1)
 	}
 	flags == "call" && $NF == "step_first" { between = 1 }
-	flags == "call" && $NF == "step_last" { between = 0; print "depth", depth + 0, "at the end" }
+	flags == "call" && $NF == "step_last" {
+		between = 0
+		print "depth", depth + 0, "at the end"
+	}
 	!between { next }
 
 	flags ~ /^tr strt/ && depth { if (kernel) gap[1] = "across a gap"; else leave("start") }

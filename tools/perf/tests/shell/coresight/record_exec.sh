@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: exec (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: exec (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh
@@ -15,7 +15,8 @@ runners()
 		awk -v old="($(realpath "$workload_perf"))" -v new="($program)" '
 		/trace error/ { print }
 		$3 == old && $1 == "before" { print $1, "old" }
-		$3 == old && $1 == "true" || $3 == new { print $1, $3 == new ? "new" : "old" }' | uniq
+		$3 == old && $1 == "true" || $3 == new { print $1, $3 == new ? "new" : "old" }' |
+		uniq
 }
 
 for line in cs_etm//u "cs_etm//u --per-thread"; do

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: through a pipe, and compressed (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: through a pipe, and compressed (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh

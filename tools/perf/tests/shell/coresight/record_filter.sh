@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: address filters (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: address filters (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh
@@ -11,7 +11,8 @@ need_id_bits trcidr4 0xf "address comparators"
 # The functions that instructions ran in, and any errors.
 functions()
 {
-	on_data script --itrace=i1ie -F ip,sym | awk '/trace error/ { print; next } { print $2 }' | uniq
+	on_data script --itrace=i1ie -F ip,sym |
+		awk '/trace error/ { print; next } { print $2 }' | uniq
 }
 
 file=$(realpath "$workload_perf")

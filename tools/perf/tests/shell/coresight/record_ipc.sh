@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: IPC, and cycles in samples (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: IPC, and cycles in samples (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_nest.sh
@@ -25,7 +25,8 @@ expect_total()
 ipc()
 {
 	on_data script --itrace="$1" -F ip,ipc |
-		awk -F '[(/)]' '/IPC/ { insns += $2; cycles += $3 } END { print insns + 0, cycles + 0 }'
+		awk -F '[(/)]' '/IPC/ { insns += $2; cycles += $3 }
+			END { print insns + 0, cycles + 0 }'
 }
 
 for itrace in b bA; do

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: generated code (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: generated code (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh

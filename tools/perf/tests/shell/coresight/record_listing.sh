@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: listings of instructions and calls (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: listings of instructions and calls (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_nest.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: the examples of the man page (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: the examples of the man page (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_nest.sh
@@ -29,6 +29,7 @@ for line in "${lines[@]}"; do
 	elif [[ $line != ... ]]; then
 		squeeze wanted <<<"${line//.../}"
 		# shellcheck disable=SC2154 # squeeze sets it
-		grep -Eq -- "${wanted// /[[:space:]]+}" output || fail "no \"$wanted\" in its output"
+		grep -Eq -- "${wanted// /[[:space:]]+}" output ||
+			fail "no \"$wanted\" in its output"
 	fi
 done

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: a thread that moves between CPUs (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: a thread that moves between CPUs (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: a kernel module (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: a kernel module (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh
@@ -37,10 +37,11 @@ return FORMAT cpu_show
 return cpu_show dev_attr_show
 END
 
-# This vmlinux has zeros for dev_attr_show, so it can only lend its addresses to the recording's code.
+# This vmlinux has zeros for dev_attr_show, so it can only lend addresses to the recording's code.
 title="a profile at the addresses of a vmlinux"
 hash as ld 2>/dev/null || skip "there is no assembler or no linker"
-read -r text show < <(grep -E ' (_text|dev_attr_show)$' /proc/kallsyms | cut -d' ' -f1 | sort | xargs)
+read -r text show < <(grep -E ' (_text|dev_attr_show)$' /proc/kallsyms |
+	cut -d' ' -f1 | sort | xargs)
 as -o "$work/vmlinux.o" <<<".globl _text; _text = . - $((0x$show - 0x$text)); .skip 256"
 ld -Ttext=0x10000000 -e 0 -o "$work/vmlinux" "$work/vmlinux.o"
 

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: events that pause and resume the trace (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: events that pause and resume the trace (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh

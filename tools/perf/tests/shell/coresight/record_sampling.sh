@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: periods of time, and stacks for another event (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: periods of time, and stacks for another event (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_nest.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# CoreSight recording: threads (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# CoreSight recording: threads (exclusive)
 # Needs trace hardware.
 
 # shellcheck source=../lib/cs_etm_record.sh

@@ -18,6 +18,7 @@ skip()
 }
 
 [[ -d $pmu ]] || skip "there is no cs_etm PMU"
+perf check feature -q libopencsd || skip "perf was built without CORESIGHT=1"
 ((EUID == 0)) || skip "tracing CPUs and the kernel needs root"
 
 mapfile -t cpus < <(find "$pmu/" -maxdepth 1 -name 'cpu[0-9]*' | sed 's/.*cpu//' | sort -n)
@@ -100,7 +101,11 @@ repeat()
 laps()
 {
 	steps STEP | awk '
-		function flush() { if (count) print count, "laps"; printf "%s", lap; count = lap = "" }
+		function flush() {
+			if (count) print count, "laps"
+			printf "%s", lap
+			count = lap = ""
+		}
 		$0 == "both" { if (lap) flush(); lap = "both\n"; next }
 		$0 == "left" && lap == "both\n" { lap = lap "left\n"; next }
 		$0 == "right" && lap == "both\nleft\n" { count++; lap = ""; next }

@@ -6,6 +6,11 @@
 [[ ${PERF_TEST_CS_ETM_WATCHED:-} ]] || PERF_TEST_CS_ETM_WATCHED=1 exec timeout 600 bash "$0" "$@"
 ulimit -t 60
 
+if ! perf check feature -q libopencsd; then
+	echo "[Skip] perf was built without CORESIGHT=1"
+	exit 2
+fi
+
 # shellcheck source=../lib/cs_etm_checks.sh
 . "${BASH_SOURCE[0]%/*}/cs_etm_checks.sh"
 

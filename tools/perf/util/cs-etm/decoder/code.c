@@ -146,7 +146,10 @@ static struct cs_block *reserve_block(struct cs_code *code)
 static void scan_block(struct cs_block *block, const struct cs_image *image, u64 offset,
 		       unsigned int mode, unsigned int limit)
 {
-	/* Long code is cut at the same places wherever it is entered, so that its blocks are shared. */
+	/*
+	 * Long code is cut at the same places wherever it is entered, so that its blocks are
+	 * shared.
+	 */
 	size_t most = limit ?: CS_BLOCK_MAX_SIZE - offset % (CS_BLOCK_MAX_SIZE / 2), have = 0;
 	enum cs_isa isa = mode & CS_MODE_ISA;
 

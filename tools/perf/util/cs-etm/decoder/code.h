@@ -19,7 +19,9 @@ struct cs_image {
 	/* Copy up to @size bytes from @offset. Returns how many; short means unreadable. */
 	size_t (*read)(const struct cs_image *image, u64 offset, u8 *buf, size_t size);
 	u64 size;
-	/* Its place in a flat space that holds all images, in the order of their adding. Never 0. */
+	/*
+	 * Its place in a flat space that holds all images, in the order of their adding. Never 0.
+	 */
 	u64 base;
 };
 

@@ -86,8 +86,8 @@ enum cs_event_type {
 	/* @value cycles have passed since the last such event; 0 if unknown. */
 	CS_EVENT_CYCLES,
 	/*
-	 * @exception was taken. @addr is its preferred return address, and has not run. @value is its
-	 * type as ETMv4 numbers them.
+	 * @exception was taken. @addr is its preferred return address, and has not run. @value is
+	 * its type as ETMv4 numbers them.
 	 */
 	CS_EVENT_EXCEPTION,
 	/*
@@ -180,16 +180,19 @@ struct cs_decoder {
 	struct cs_space *space;
 	/* Instructions in all the steps so far, over all inputs. */
 	u64 insns;
-	/* With our engine: the input's newest timestamp, and its newest that came in a step; or 0. */
+	/*
+	 * With our engine: the input's newest timestamp, and its newest that came in a step; or 0.
+	 */
 	u64 timestamp, step_timestamp;
 	/*
-	 * One that is less than this much above @timestamp, and that would be an event with an address, may
-	 * come in a step instead. There can be one for each atom, and events are costly.
+	 * One that is less than this much above @timestamp, and that would be an event with an
+	 * address, may come in a step instead. There can be one for each atom, and events are
+	 * costly.
 	 */
 	u64 quiet_ticks;
 	/*
-	 * With a configuration for shortcuts, a step may have several timestamps and give only the last.
-	 * That spares a run's first timestamp, and those on either side of instruction number
+	 * With a configuration for shortcuts, a step may have several timestamps and give only the
+	 * last. That spares a run's first timestamp, and those on either side of instruction number
 	 * @next_sample and of every @sample_period after it.
 	 */
 	u64 next_sample, sample_period;
@@ -209,14 +212,17 @@ struct cs_decoder_ops {
 	void (*delete)(struct cs_decoder *decoder);
 };
 
-/* A PTM that gives memory barriers an atom goes to OpenCSD whatever @engine is. Returns NULL on failure. */
+/*
+ * A PTM that gives memory barriers an atom goes to OpenCSD whatever @engine is. Returns NULL on
+ * failure.
+ */
 struct cs_decoder *cs_decoder__new(const struct cs_config *config, enum cs_engine engine,
 				   struct cs_code *code);
 
 static inline void cs_decoder__delete(struct cs_decoder *decoder)
 {
 	if (decoder)
-		decoder->ops->delete (decoder);
+		(*decoder->ops->delete)(decoder);
 }
 
 /* Begin on @input, which does not lead on from any before it. Returns 0 or a negative errno. */

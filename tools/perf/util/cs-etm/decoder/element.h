@@ -10,8 +10,8 @@
 /* In an address, bit 0 stands for T32. */
 enum cs_element_type {
 	/*
-	 * Any number of @atoms, then perhaps the address that they lead to in @value. ETMv3 has an atom for
-	 * every instruction.
+	 * Any number of @atoms, then perhaps the address that they lead to in @value. ETMv3 has an
+	 * atom for every instruction.
 	 */
 	CS_ELEMENT_FLOW,
 	/* @info is the packet's first byte, and @value the VMID above the context ID. */
@@ -30,7 +30,9 @@ enum cs_element_type {
 	CS_ELEMENT_TX_START,
 	CS_ELEMENT_TX_COMMIT,
 	CS_ELEMENT_TX_FAIL,
-	/* Trace info, after the sync packet at offset @value. @info says if a transaction is open. */
+	/*
+	 * Trace info, after the sync packet at offset @value. @info says if a transaction is open.
+	 */
 	CS_ELEMENT_SYNC,
 	/* @info is an enum cs_gap. */
 	CS_ELEMENT_GAP,

@@ -32,7 +32,9 @@ struct cs_feeder;
 struct cs_feeder *cs_feeder__new(struct cs_parser *parser);
 void cs_feeder__delete(struct cs_feeder *feeder);
 
-/* The next batch, which is the caller's until the next call. None may be asked for after the last. */
+/*
+ * The next batch, which is the caller's until the next call. None may be asked for after the last.
+ */
 struct cs_batch *cs_feeder__take(struct cs_feeder *feeder);
 
 /*

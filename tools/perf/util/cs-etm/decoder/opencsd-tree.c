@@ -27,12 +27,15 @@ const char *cs_opencsd__name(const struct cs_config *config)
 int cs_opencsd__add_decoder(dcd_tree_handle_t tree, const struct cs_config *config, u8 trace_id,
 			    int flags)
 {
+	ocsd_etmv3_cfg etmv3 = { V7_FIELDS(config, trace_id) };
+	ocsd_ptm_cfg ptm = { V7_FIELDS(config, trace_id) };
+	ocsd_etmv4_cfg etmv4 = { V8_FIELDS(config, trace_id) };
+	ocsd_ete_cfg ete = { V8_FIELDS(config, trace_id), .reg_devarch = config->devarch };
 	const void *registers[] = {
-		[CS_PROTOCOL_ETMV3] = &(ocsd_etmv3_cfg){ V7_FIELDS(config, trace_id) },
-		[CS_PROTOCOL_PTM] = &(ocsd_ptm_cfg){ V7_FIELDS(config, trace_id) },
-		[CS_PROTOCOL_ETMV4] = &(ocsd_etmv4_cfg){ V8_FIELDS(config, trace_id) },
-		[CS_PROTOCOL_ETE] = &(ocsd_ete_cfg){ V8_FIELDS(config, trace_id),
-						     .reg_devarch = config->devarch },
+		[CS_PROTOCOL_ETMV3] = &etmv3,
+		[CS_PROTOCOL_PTM] = &ptm,
+		[CS_PROTOCOL_ETMV4] = &etmv4,
+		[CS_PROTOCOL_ETE] = &ete,
 	};
 
 	if (ocsd_dt_create_decoder(tree, cs_opencsd__name(config), flags,

@@ -117,8 +117,8 @@ static void resume(struct opencsd *d, struct cs_event *event, u64 addr)
 }
 
 /*
- * OpenCSD gives an address only with what it has found there, but a scout finds nothing. If it finds
- * that no code runs before the next gap, there is nothing to resume.
+ * OpenCSD gives an address only with what it has found there, but a scout finds nothing. If it
+ * finds that no code runs before the next gap, there is nothing to resume.
  */
 static void resume_ahead(struct opencsd *d, struct cs_event *event)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The packets of ETMv3 (Arm IHI 0014) and PTM (IHI 0035), without data trace. The two differ most in
- * their atoms: ETMv3 has one for each instruction, and PTM one for each branch that gives no address.
+ * The packets of ETMv3 (Arm IHI 0014) and PTM (IHI 0035), without data trace. The two differ most
+ * in their atoms: ETMv3 has one for each instruction, and PTM one for each branch that gives no
+ * address.
  */
 #include "exception.h"
 #include "packet-fields.h"
@@ -130,7 +131,9 @@ static void read_notice(struct packet *packet, struct notice *notice)
 		byte = *packet->next++;
 }
 
-/* Update the last address from the bytes that start with @first. Returns true if a notice follows. */
+/*
+ * Update the last address from the bytes that start with @first. Returns true if a notice follows.
+ */
 static bool read_address(struct packet *packet, u8 first, struct notice *notice)
 {
 	/* In ETMv3.0 to v3.2, the fifth byte may itself tell of an exception. */

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The formats of ETMv4 and ETE packets (Arm IHI 0064, and chapter D5 of DDI 0487), and older ones. */
+/*
+ * The formats of ETMv4 and ETE packets (Arm IHI 0064, and chapter D5 of DDI 0487), and older ones.
+ */
 #ifndef __CS_ETM_DECODER_PACKET_H
 #define __CS_ETM_DECODER_PACKET_H
 

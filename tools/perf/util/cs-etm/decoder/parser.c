@@ -67,8 +67,8 @@ struct cursor {
 };
 
 /*
- * If @bytes start with a timestamp packet that changes at most the low 21 bits, apply it to a @folded
- * time and return its size. Otherwise 0.
+ * If @bytes start with a timestamp packet that changes at most the low 21 bits, apply it to a
+ * @folded time and return its size. Otherwise 0.
  */
 static __always_inline unsigned int fold_timestamp(u64 bytes, u32 *folded)
 {
@@ -99,8 +99,9 @@ static __always_inline void parse_timestamp(struct cursor *at)
 #define SHORTCUT_ELEMENTS cs_shortcut__length(CS_SHORTCUT_PAIRS)
 
 /*
- * Fold pairs of a timestamp and an atom packet for as long as time does not go back. The last packet is
- * left for parse_group(), and not yet among the shortcut's atoms. Returns NULL if there is no pair.
+ * Fold pairs of a timestamp and an atom packet for as long as time does not go back. The last
+ * packet is left for parse_group(), and not yet among the shortcut's atoms. Returns NULL if there
+ * is no pair.
  */
 static __always_inline struct cs_element *open_shortcut(struct cursor *at)
 {

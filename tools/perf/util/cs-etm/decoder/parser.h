@@ -33,7 +33,9 @@ struct cs_parser {
 	unsigned int newest;
 	/* An exception or Q whose address is yet to come, unless its type is CS_ELEMENT_FLOW. */
 	struct cs_element incomplete;
-	/* For ETMv3 and PTM: atoms that are held back, or 0; and the last address, with its state. */
+	/*
+	 * For ETMv3 and PTM: atoms that are held back, or 0; and the last address, with its state.
+	 */
 	struct {
 		u32 atoms, addr;
 		bool jazelle, thumb_ee;

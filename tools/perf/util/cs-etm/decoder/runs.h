@@ -19,7 +19,10 @@ struct cs_run {
 	u32 branches;
 };
 
-/* It grows with the code that runs, since only what fits in a cache is quick. When full, it starts again. */
+/*
+ * It grows with the code that runs, since only what fits in a cache is quick. When full, it starts
+ * again.
+ */
 struct cs_runs {
 	struct cs_run *slots;
 	unsigned int bits;

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * By default, a trace unit puts a timestamp before nearly every atom, and few of those are ever needed.
- * So a stretch of such pairs is one CS_ELEMENT_SHORTCUT, with @info pairs folded into the space after
- * it. Then comes a flow element, which starts with the last pair's atoms.
+ * By default, a trace unit puts a timestamp before nearly every atom, and few of those are ever
+ * needed. So a stretch of such pairs is one CS_ELEMENT_SHORTCUT, with @info pairs folded into the
+ * space after it. Then comes a flow element, which starts with the last pair's atoms.
  *
- * The shortcut's @value is its last timestamp. Its @atoms are all up to the end of the flow element, or
- * 0 if they are too many.
+ * The shortcut's @value is its last timestamp. Its @atoms are all up to the end of the flow
+ * element, or 0 if they are too many.
  */
 #ifndef __CS_ETM_DECODER_SHORTCUT_H
 #define __CS_ETM_DECODER_SHORTCUT_H
@@ -51,7 +51,9 @@ static inline u64 cs_shortcut__timestamp(const struct cs_element *shortcut, size
 					shortcut->value);
 }
 
-/* Write the two elements that each pair stands for, the flow element among them. Returns their end. */
+/*
+ * Write the two elements that each pair stands for, the flow element among them. Returns their end.
+ */
 struct cs_element *cs_shortcut__unfold(const struct cs_element *shortcut, struct cs_element *out);
 
 #endif /* __CS_ETM_DECODER_SHORTCUT_H */

@@ -246,7 +246,9 @@ bool cs_walk__prepare(struct native *d, struct cs_element *element)
 	return true;
 }
 
-/* A timestamp has come as it is, after @insns instructions. Shortcuts can go up to the next sample. */
+/*
+ * A timestamp has come as it is, after @insns instructions. Shortcuts can go up to the next sample.
+ */
 static void pass_samples(struct native *d, u64 insns)
 {
 	u64 next = d->decoder.next_sample, period = d->decoder.sample_period;

@@ -143,8 +143,8 @@ void cs_walk__block(struct native *d, const struct cs_block *block, bool atom);
 int cs_walk__atoms(struct native *d, struct cs_element *element);
 
 /*
- * For a timestamp or a shortcut: make the run that cs_walk__replay() needs in order to take it. Returns
- * false if that is of no use, or has been tried.
+ * For a timestamp or a shortcut: make the run that cs_walk__replay() needs in order to take it.
+ * Returns false if that is of no use, or has been tried.
  */
 bool cs_walk__prepare(struct native *d, struct cs_element *element);
 
