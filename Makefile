@@ -26,7 +26,8 @@ stock:
 	@$(locked) '$(base); scripts/build-perf stock'
 
 sanitize: all
-	@$(locked) scripts/build-sanitized
+	@$(locked) 'scripts/install-packages sanitize; \
+		for kind in sanitize tsan fuzz; do scripts/build-sanitized $$kind; done'
 
 board: board-packages
 	@$(locked) 'scripts/get-base; scripts/assemble-tree; scripts/board-setup ours'
@@ -74,7 +75,7 @@ series:
 	@$(locked) '$(base); scripts/make-series'
 
 fuzz: all
-	@$(locked) 'scripts/install-packages fuzz; scripts/build-fuzzers'
+	@$(locked) 'scripts/install-packages sanitize; scripts/build-sanitized fuzz'
 	@scripts/fuzz $(FUZZERS)
 
 clean:

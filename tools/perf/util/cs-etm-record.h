@@ -8,6 +8,7 @@
 #include <stddef.h>
 
 struct evlist;
+struct evsel;
 struct perf_data;
 struct record_opts;
 
@@ -33,5 +34,10 @@ void cs_etm_record__scan(const void *bytes, size_t size);
 
 /* Say what was lost to full buffers. */
 void cs_etm_record__finish(void);
+
+/* The rest is for these files alone. */
+bool cs_etm_record__is_trace(const struct evsel *evsel);
+bool cs_etm_record__can_read_kcore(void);
+void cs_etm_record__count_losses(u64 area_size);
 
 #endif /* __PERF_CS_ETM_RECORD_H */
