@@ -6,15 +6,18 @@
 
 void bytes__reserve(struct bytes *bytes, size_t size)
 {
+	void *data;
+
 	if (bytes->data && bytes->room - bytes->size >= size)
 		return;
 
 	bytes->room = 2 * (bytes->size + size) + 64;
-	bytes->data = realloc(bytes->data, bytes->room);
-	if (!bytes->data) {
+	data = realloc(bytes->data, bytes->room);
+	if (!data) {
 		perror("trace encoder");
 		abort();
 	}
+	bytes->data = data;
 }
 
 void bytes__put_le(struct bytes *bytes, uint64_t value, unsigned int size)

@@ -13,8 +13,8 @@
 #include <string.h>
 
 /* The device tree must agree. */
-#define ETM_ADDRESS(n) (0xbf000000 + (n)*0x10000ULL)
-#define ETR_ADDRESS(n) (0xbf800000 + (n)*0x10000ULL)
+#define ETM_ADDRESS(n) (0xbf000000 + (n) * 0x10000ULL)
+#define ETR_ADDRESS(n) (0xbf800000 + (n) * 0x10000ULL)
 
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 

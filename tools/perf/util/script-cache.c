@@ -108,7 +108,8 @@ static struct text *keep_draft(struct script_cache *cache, const u64 *key, size_
 	if (fflush(cache->draft))
 		return NULL;
 	size = cache->draft_size;
-	rewind(cache->draft);
+	if (fseek(cache->draft, 0, SEEK_SET))
+		return NULL;
 
 	text = memo__add(&cache->texts, key, key_words, sizeof(*text) + size);
 	if (!text) {
@@ -212,7 +213,7 @@ static __always_inline int find_rest(struct script_cache *cache, const struct sc
 
 	err = draft_rest(cache, line, sample, machine);
 	if (err) {
-		rewind(cache->draft);
+		fseek(cache->draft, 0, SEEK_SET);
 		return err;
 	}
 	*rest = keep_draft(cache, key, key_words);

@@ -77,8 +77,10 @@ static bool under_way(const struct bytes *flow)
 	size_t count;
 	const struct flow_item *items = items_of(flow, &count);
 
-	while (count-- && items[count].type != CS_EVENT_GAP) {
-		if (items[count].type == FLOW_INSN || items[count].type == CS_EVENT_EXCEPTION)
+	for (; count && items[count - 1].type != CS_EVENT_GAP; count--) {
+		u8 type = items[count - 1].type;
+
+		if (type == FLOW_INSN || type == CS_EVENT_EXCEPTION)
 			return true;
 	}
 	return false;

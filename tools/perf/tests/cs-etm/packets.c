@@ -422,10 +422,8 @@ static int test__look_ahead(struct test_suite *test __maybe_unused, int subtest 
 	return rig__finish(&rig);
 }
 
-#define EXAMPLES(description, table)                                                               \
-	{                                                                                          \
-		.name = #table, .desc = (description), .run_case = test__examples, .priv = (table) \
-	}
+#define EXAMPLES(description, table) \
+	{ .name = #table, .desc = (description), .run_case = test__examples, .priv = (table) }
 
 static struct test_case packet_tests[] = {
 	TEST_CASE("Every atom header", atoms),

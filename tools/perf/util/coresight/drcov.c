@@ -23,8 +23,7 @@ static u64 module_end(const struct binary *binary)
 
 int drcov__write(const struct binaries *binaries, FILE *fp)
 {
-	size_t nr_blocks = 0;
-	u16 id = 0;
+	size_t nr_blocks = 0, id = 0;
 
 	fprintf(fp,
 		"DRCOV VERSION: 2\nDRCOV FLAVOR: perf\nModule Table: version 2, count %zu\n"
@@ -38,7 +37,7 @@ int drcov__write(const struct binaries *binaries, FILE *fp)
 			       UINT16_MAX, binary->name);
 			return -E2BIG;
 		}
-		fprintf(fp, "%3u, 0x%016" PRIx64 ", 0x%016" PRIx64 ", 0x%016" PRIx64 ", ", id++,
+		fprintf(fp, "%3zu, 0x%016" PRIx64 ", 0x%016" PRIx64 ", 0x%016" PRIx64 ", ", id++,
 			module_base(binary) + binary->load_bias,
 			module_end(binary) + binary->load_bias,
 			binary->header.e_entry ? binary->header.e_entry + binary->load_bias : 0);

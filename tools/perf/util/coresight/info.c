@@ -12,11 +12,7 @@
 #include "util/dso.h"
 #include <linux/bitmap.h>
 
-#define AMOUNT_COLUMNS                           \
-	{ "instructions", 14 }, { "first", 17 }, \
-	{                                        \
-		"last", 17                       \
-	}
+#define AMOUNT_COLUMNS { "instructions", 14 }, { "first", 17 }, { "last", 17 }
 
 struct info {
 	struct census census;

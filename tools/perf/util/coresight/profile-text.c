@@ -254,7 +254,8 @@ static bool is_whole(const struct parser *parser)
 
 int profile__read(struct profile *profile, const char *path)
 {
-	FILE *fp = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	bool is_stdin = !strcmp(path, "-");
+	FILE *fp = is_stdin ? stdin : fopen(path, "re");
 	struct parser parser = { .profile = profile };
 	char line[MAX_LINE];
 	bool ended = true;
@@ -281,7 +282,7 @@ int profile__read(struct profile *profile, const char *path)
 	}
 	if (parser.nr_sections == 2)
 		profile->format = PROFILE_LLVM;
-	if (fp && fp != stdin)
+	if (fp && !is_stdin)
 		fclose(fp);
 	return ret;
 }

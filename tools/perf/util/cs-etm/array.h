@@ -26,7 +26,8 @@
 		}                                                              \
 		if (__items) {                                                 \
 			__array->items = __items;                              \
-			__array->items[__array->nr++] = (__VA_ARGS__);         \
+			__array->items[__array->nr] = (__VA_ARGS__);           \
+			__array->nr += 1;                                      \
 		}                                                              \
 		__items ? 0 : -ENOMEM;                                         \
 	})

@@ -20,7 +20,7 @@
 #define for_each_ahead(index, indexes, from, to)                                       \
 	for (const u32 *(index) = cs_indexes__from(indexes, from), *__first = (index); \
 	     cs_indexes__holds(indexes, index) && *(index) < (to) &&                   \
-	     (index)-__first < MAX_LOOK_AHEAD;                                         \
+	     (index) - __first < MAX_LOOK_AHEAD;                                       \
 	     (index)++)
 
 static const union perf_event *event_at(const struct cs_place *place, size_t index)

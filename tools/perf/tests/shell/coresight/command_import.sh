@@ -17,7 +17,7 @@ frames()
 	local bytes
 
 	fold -w 12 <<<"$(tr -d ' ' <<<"${*:2}")" | while read -r bytes; do
-		while ((${#bytes} < 12)); do bytes+=70; done
+		while ((${#bytes} < 12)); do bytes+="70"; done
 		put "${bytes//??/$(printf %02x $(($1 * 2 + 1)))&}" 01 00 01 00
 	done
 }

@@ -30,7 +30,7 @@ struct encoding {
 	bool conditional;
 };
 
-#define A64_BRANCH_CLASS(op) (((op)&0x1c000000) == 0x14000000)
+#define A64_BRANCH_CLASS(op) (((op) & 0x1c000000) == 0x14000000)
 
 static const struct encoding a64[] = {
 	{ 0xff000000, 0x54000000, CS_INSN_JUMP, A64_IMM19, true },     /* B.cond, BC.cond */

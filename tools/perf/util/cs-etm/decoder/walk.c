@@ -283,7 +283,8 @@ void cs_walk__replay(struct native *d)
 			atoms = shortcut_atoms(element);
 		} else if (element->type == CS_ELEMENT_TIMESTAMP) {
 			timestamp = element->value;
-			if (unlikely(!is_quiet(d, timestamp, newest) || ++flow == end ||
+			flow++;
+			if (unlikely(!is_quiet(d, timestamp, newest) || flow == end ||
 				     flow->type != CS_ELEMENT_FLOW))
 				break;
 			atoms = flow->atoms;
