@@ -278,8 +278,9 @@ static u64 row_end(Dwarf_Lines *lines, size_t nr, size_t index, u64 start)
 	bool is_last;
 
 	/* A line with no instruction of its own has run if the next instruction has. */
-	while (++index < nr && !dwarf_lineaddr(dwarf_onesrcline(lines, index), &end) &&
-	       end == start) {
+	for (index++; index < nr; index++) {
+		if (dwarf_lineaddr(dwarf_onesrcline(lines, index), &end) || end != start)
+			break;
 		if (!dwarf_lineendsequence(dwarf_onesrcline(lines, index), &is_last) && is_last)
 			return 0;
 	}

@@ -32,8 +32,8 @@
 		__items ? 0 : -ENOMEM;                                         \
 	})
 
-#define cs_array__for_each(item, array)                                                          \
-	for (__auto_type item = (array)->items; (item) && (item) < (array)->items + (array)->nr; \
+#define cs_array__for_each(item, array)                                                           \
+	for (__auto_type(item) = (array)->items; (item) && (item) < (array)->items + (array)->nr; \
 	     (item)++)
 
 #endif /* __CS_ETM_ARRAY_H */

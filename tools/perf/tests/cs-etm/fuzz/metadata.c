@@ -10,7 +10,7 @@
 static void add_hw_ids(struct cs_metadata *metadata, struct fuzz_input input)
 {
 	while (input.size) {
-		int cpu = (s8)fuzz_input__take(&input, 1);
+		int cpu = (int)fuzz_input__take(&input, 1) - 1;
 		const struct cs_unit *unit = cs_metadata__unit(metadata, cpu), *source;
 
 		if (cs_metadata__add_hw_id(metadata, cpu, fuzz_input__take(&input, 8)))

@@ -13,7 +13,7 @@
 
 #define MAX_UNITS 64
 #define MAX_AREAS 64
-#define NONE	  ((u32) - 1)
+#define NONE	  UINT32_MAX
 
 /* All that the kernel has put in the AUX area of a CPU or of a thread. */
 struct aux_area {
