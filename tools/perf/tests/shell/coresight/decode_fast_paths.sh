@@ -206,6 +206,18 @@ to_full_disk()
 }
 expect_refusal "Cannot write to standard output" to_full_disk
 
+# With SIGPIPE ignored, only the status can tell that output was lost.
+to_closed_pipe()
+(
+	trap '' PIPE
+	exec > >(:)
+	wait $!
+	"$@"
+)
+expect_refusal "standard output" to_closed_pipe on_data script --itrace=i1i
+expect_refusal "standard output" to_closed_pipe on_data report --stdio
+expect_refusal "standard output" to_closed_pipe perf coresight info -i "$data" --symfs "$work/symfs"
+
 timeout -s INT -k 60 1 perf script -i "$data" --symfs "$work/symfs" --itrace=i1i >/dev/null
 (($? == 124)) || fail "it did not stop at Ctrl-C"
 
