@@ -55,6 +55,8 @@ void cs_bulk__init(void)
 struct cursor {
 	const u8 *next;
 	struct cs_element *out;
+	/* The end of the room for elements, and the last pair that was folded. */
+	cs_folded_pair *pairs;
 	u64 timestamp;
 };
 
@@ -86,20 +88,23 @@ static __always_inline void parse_timestamp(struct cursor *at)
 	*at->out++ = (struct cs_element){ .value = at->timestamp, .type = CS_ELEMENT_TIMESTAMP };
 }
 
-/* The most that a shortcut takes, up to its flow element. */
-#define SHORTCUT_BYTES	  (5 * CS_SHORTCUT_PAIRS)
-#define SHORTCUT_ELEMENTS cs_shortcut__length(CS_SHORTCUT_PAIRS)
+/* The most that a shortcut takes of the input, up to its flow element; and of the room, with that. */
+#define SHORTCUT_BYTES (5 * CS_SHORTCUT_PAIRS)
+#define SHORTCUT_ROOM  (2 + CS_SHORTCUT_PAIRS * sizeof(cs_folded_pair) / sizeof(struct cs_element))
+
+static __always_inline size_t room(const struct cursor *at)
+{
+	return (size_t)((char *)at->pairs - (char *)at->out) / sizeof(*at->out);
+}
 
 /*
  * Fold pairs of a timestamp and an atom packet for as long as time does not go back. The last
- * packet is left for parse_group(), and not yet among the shortcut's atoms. Returns NULL if there
- * is no pair.
+ * packet is left for parse_group(), and not yet among the shortcut's atoms. Returns how many pairs.
  */
-static __always_inline struct cs_element *open_shortcut(struct cursor *at)
+static __always_inline unsigned int open_shortcut(struct cursor *at)
 {
-	struct cs_element *shortcut = at->out;
-	cs_folded_pair *pairs = (cs_folded_pair *)(shortcut + 1);
-	u32 time = cs_shortcut__fold_time(at->timestamp), nr_pairs = 0, count = 0;
+	u32 time = cs_shortcut__fold_time(at->timestamp), count = 0, nr_pairs;
+	cs_folded_pair *pairs = at->pairs;
 	const u8 *next = at->next;
 	u64 atoms = 0;
 
@@ -111,33 +116,37 @@ static __always_inline struct cs_element *open_shortcut(struct cursor *at)
 			break;
 
 		time = later;
-		pairs[nr_pairs++] = header << 24 | time;
+		*--pairs = header << 24 | time;
 		atoms |= (u64)headers.atoms[header] << count;
 		count += headers.nr_atoms[header];
 		next += size + 1;
 	}
+	nr_pairs = at->pairs - pairs;
 	if (!nr_pairs)
-		return NULL;
+		return 0;
 
 	at->next = next - 1;
-	at->out += cs_shortcut__length(nr_pairs);
+	at->pairs = pairs;
 	at->timestamp = cs_shortcut__unfold_time(time, at->timestamp);
 	count -= headers.nr_atoms[*at->next];
-	*shortcut = (struct cs_element){
+	*at->out++ = (struct cs_element){
 		.value = at->timestamp,
-		.atoms = (atoms & (BIT(count) - 1)) | BIT(count),
+		.atoms = atoms & (BIT(count) - 1),
 		.type = CS_ELEMENT_SHORTCUT,
-		.info = nr_pairs,
+		.info = count,
 	};
-	return shortcut;
+	return nr_pairs;
 }
 
-static void close_shortcut(struct cs_element *shortcut, const struct cs_element *flow)
+/* After its flow element. */
+static __always_inline void close_shortcut(const struct cursor *at, unsigned int nr_pairs)
 {
-	unsigned int count = cs_atoms__count(shortcut->atoms);
-	u64 atoms = (shortcut->atoms ^ BIT(count)) | (u64)(flow->atoms & ~CS_ATOMS_TARGET) << count;
+	struct cs_element *shortcut = at->out - 2;
+	u32 last = shortcut[1].atoms;
+	u64 atoms = shortcut->atoms | (u64)(last & ~CS_ATOMS_TARGET) << shortcut->info;
 
-	shortcut->atoms = atoms < CS_ATOMS_TARGET ? atoms : 0;
+	shortcut->atoms = atoms < CS_ATOMS_TARGET ? atoms | (last & CS_ATOMS_TARGET) : 0;
+	cs_shortcut__set_pairs(shortcut, at->pairs + nr_pairs - 1, nr_pairs);
 }
 
 /*
@@ -194,26 +203,28 @@ static __always_inline bool parse_group(struct cursor *at, u64 *history, unsigne
 
 /* Groups, and the timestamps between them. Stops at any other packet. */
 static noinline struct cs_element *
-parse_timed_flow(struct cs_parser *parser, struct cs_element *out, const struct cs_element *out_end)
+parse_timed_flow(struct cs_parser *parser, struct cs_element *out, struct cs_element **out_end)
 {
-	struct cursor at = { parser->window + parser->pos, out, parser->timestamp };
+	struct cursor at = { parser->window + parser->pos, out, (cs_folded_pair *)*out_end,
+			     parser->timestamp };
 	const u8 *end = parser->window + parser->len - CS_PACKET_MAX;
 	unsigned int newest = parser->newest;
 
-	while (at.next <= end && out_end - at.out >= 2) {
-		struct cs_element *shortcut = NULL;
+	while (at.next <= end && room(&at) >= 2) {
 		const u8 *start = at.next;
+		unsigned int nr_pairs = 0;
 
 		if (parser->config.shortcuts && end - at.next >= SHORTCUT_BYTES &&
-		    at.out + SHORTCUT_ELEMENTS < out_end)
-			shortcut = open_shortcut(&at);
-		if (!shortcut)
+		    room(&at) >= SHORTCUT_ROOM)
+			nr_pairs = open_shortcut(&at);
+		if (!nr_pairs)
 			parse_timestamp(&at);
 		if (!parse_group(&at, parser->history, &newest) && at.next == start)
 			break;
-		if (shortcut)
-			close_shortcut(shortcut, at.out - 1);
+		if (nr_pairs)
+			close_shortcut(&at, nr_pairs);
 	}
+	*out_end = at.out + room(&at);
 	parser->timestamp = at.timestamp;
 	parser->pos = at.next - parser->window;
 	parser->newest = newest;
@@ -236,9 +247,9 @@ static noinline struct cs_element *parse_flow(struct cs_parser *parser, struct c
 }
 
 struct cs_element *cs_bulk__parse(struct cs_parser *parser, struct cs_element *out,
-				  const struct cs_element *end)
+				  struct cs_element **end)
 {
 	if (parser->timestamp && !parser->await_marker)
 		return parse_timed_flow(parser, out, end);
-	return parse_flow(parser, out, end);
+	return parse_flow(parser, out, *end);
 }

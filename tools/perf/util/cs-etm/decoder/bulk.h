@@ -10,9 +10,9 @@ void cs_bulk__init(void);
 
 /*
  * With no element in doubt or incomplete: parse from @out up to @end, and stop at any other packet
- * or near the end of the window. Returns the end of what it wrote.
+ * or near the end of the window. *@end comes down by what shortcuts keep there. Returns the end of what it wrote.
  */
 struct cs_element *cs_bulk__parse(struct cs_parser *parser, struct cs_element *out,
-				  const struct cs_element *end);
+				  struct cs_element **end);
 
 #endif /* __CS_ETM_DECODER_BULK_H */

@@ -135,7 +135,7 @@ size_t cs_parser__parse(struct cs_parser *parser, struct cs_element *first, size
 			parser->reported = true;
 		} else {
 			if (can_parse_bulk(parser))
-				out = cs_bulk__parse(parser, out, end);
+				out = cs_bulk__parse(parser, out, &end);
 			if (out < end &&
 			    (parser->len - parser->pos >= CS_PACKET_MAX || parser->at_end))
 				parse_packet(parser);

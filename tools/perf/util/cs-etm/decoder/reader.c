@@ -54,7 +54,7 @@ static struct cs_element *batch_end(const struct cs_reader *reader)
 
 void cs_reader__unfold(struct cs_reader *reader)
 {
-	reader->after_shortcut = reader->next + cs_shortcut__length(reader->next->info) + 1;
+	reader->after_shortcut = reader->next + 2;
 	reader->end = cs_shortcut__unfold(reader->next, reader->unfolded);
 	reader->next = reader->unfolded;
 }
@@ -111,10 +111,6 @@ static void search_in(struct cs_search *search, enum cs_landmark landmark,
 			};
 			search->done = true;
 			return;
-		}
-		if (element->type == CS_ELEMENT_SHORTCUT) {
-			search->index += cs_shortcut__length(element->info);
-			element = cs_shortcut__flow(element);
 		}
 		if (element->type == CS_ELEMENT_GAP)
 			search->gap_index = search->index;

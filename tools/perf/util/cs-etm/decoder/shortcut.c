@@ -4,14 +4,15 @@
 
 struct cs_element *cs_shortcut__unfold(const struct cs_element *shortcut, struct cs_element *out)
 {
-	const cs_folded_pair *pairs = (const cs_folded_pair *)(shortcut + 1);
+	size_t nr_pairs = shortcut[1].info % BIT(CS_SHORTCUT_COUNT_BITS);
 
-	for (size_t i = 0; i < shortcut->info; i++) {
+	for (size_t i = 0; i < nr_pairs; i++) {
 		*out++ = (struct cs_element){ .type = CS_ELEMENT_TIMESTAMP,
 					      .value = cs_shortcut__timestamp(shortcut, i) };
 		*out++ = (struct cs_element){ .type = CS_ELEMENT_FLOW,
-					      .atoms = cs_packet__atoms(pairs[i] >> 24) };
+					      .atoms = cs_packet__atoms(
+						      cs_shortcut__pair(shortcut, i) >> 24) };
 	}
-	out[-1] = *cs_shortcut__flow(shortcut);
+	out[-1] = shortcut[1];
 	return out;
 }

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * By default, a trace unit puts a timestamp before nearly every atom, and few of those are ever
- * needed. So a stretch of such pairs is one CS_ELEMENT_SHORTCUT, with @info pairs folded into the
- * space after it. Then comes a flow element, which starts with the last pair's atoms.
+ * needed. So a stretch of such pairs is one CS_ELEMENT_SHORTCUT, and then a flow element that
+ * starts with the last pair's atoms. The pairs are folded and put at the far end of the array of
+ * elements, where they take no room in the cache of whoever reads that.
  *
- * The shortcut's @value is its last timestamp. Its @atoms are all up to the end of the flow
- * element, or 0 if they are too many.
+ * The shortcut's @value is its last timestamp, and @info is how many atoms precede that. Its @atoms
+ * are all up to the end of the flow element, with that one's flag, or 0 if they are too many.
  */
 #ifndef __CS_ETM_DECODER_SHORTCUT_H
 #define __CS_ETM_DECODER_SHORTCUT_H
@@ -32,23 +33,26 @@ static inline u64 cs_shortcut__unfold_time(u32 pair, u64 near)
 	       (pair >> 2 & 0x1fc000);
 }
 
-/* How far a shortcut's flow element is from it. */
-static inline size_t cs_shortcut__length(size_t nr_pairs)
-{
-	const size_t per_element = sizeof(struct cs_element) / sizeof(cs_folded_pair);
+/* In the flow element's @info: how many pairs there are, below how far the first is. */
+#define CS_SHORTCUT_COUNT_BITS 5
 
-	return 1 + (nr_pairs + per_element - 1) / per_element;
+/* The pairs go down in memory from @first. */
+static inline void cs_shortcut__set_pairs(struct cs_element *shortcut, const cs_folded_pair *first,
+					  unsigned int nr)
+{
+	shortcut[1].info = (first - (const cs_folded_pair *)shortcut) << CS_SHORTCUT_COUNT_BITS |
+			   nr;
 }
 
-static inline const struct cs_element *cs_shortcut__flow(const struct cs_element *shortcut)
+static inline u32 cs_shortcut__pair(const struct cs_element *shortcut, size_t index)
 {
-	return shortcut + cs_shortcut__length(shortcut->info);
+	return ((const cs_folded_pair *)
+			shortcut)[(shortcut[1].info >> CS_SHORTCUT_COUNT_BITS) - index];
 }
 
 static inline u64 cs_shortcut__timestamp(const struct cs_element *shortcut, size_t index)
 {
-	return cs_shortcut__unfold_time(((const cs_folded_pair *)(shortcut + 1))[index],
-					shortcut->value);
+	return cs_shortcut__unfold_time(cs_shortcut__pair(shortcut, index), shortcut->value);
 }
 
 /*

@@ -213,11 +213,6 @@ static bool is_quiet(const struct native *d, u64 timestamp, u64 newest)
 	return newest && timestamp >= newest && timestamp < d->quiet_until;
 }
 
-static u32 shortcut_atoms(const struct cs_element *shortcut)
-{
-	return shortcut->atoms | (cs_shortcut__flow(shortcut)->atoms & CS_ATOMS_TARGET);
-}
-
 bool cs_walk__prepare(struct native *d, struct cs_element *element)
 {
 	const struct cs_mapping *mapping;
@@ -228,7 +223,7 @@ bool cs_walk__prepare(struct native *d, struct cs_element *element)
 		return false;
 
 	if (element->type == CS_ELEMENT_SHORTCUT)
-		atoms = d->decoder.insns < d->shortcuts_end ? shortcut_atoms(element) : 0;
+		atoms = d->decoder.insns < d->shortcuts_end ? element->atoms : 0;
 	else
 		atoms = element + 1 < d->reader.end && element[1].type == CS_ELEMENT_FLOW ?
 				element[1].atoms :
@@ -278,9 +273,8 @@ void cs_walk__replay(struct native *d)
 			timestamp = element->value;
 			if (unlikely(!atoms || !is_quiet(d, timestamp, newest)))
 				break;
-			flow = cs_shortcut__flow(element);
-			stamped_after = cs_atoms__count(atoms) - cs_atoms__count(flow->atoms);
-			atoms = shortcut_atoms(element);
+			flow++;
+			stamped_after = element->info;
 		} else if (element->type == CS_ELEMENT_TIMESTAMP) {
 			timestamp = element->value;
 			flow++;
