@@ -322,6 +322,12 @@ static void note_drain(struct dealer *dealer, const struct cs_fragment *fragment
 	}
 }
 
+static void link_inputs(struct cs_chunks *chunks)
+{
+	for (size_t i = 1; i < chunks->list.nr; i++)
+		chunks->list.items[i - 1].input.next = &chunks->list.items[i].input;
+}
+
 int cs_chunks__deal(struct cs_chunks *chunks, const struct cs_metadata *metadata,
 		    const struct cs_fragments *fragments, const struct cs_sideband *sideband,
 		    bool timed)
@@ -349,6 +355,9 @@ int cs_chunks__deal(struct cs_chunks *chunks, const struct cs_metadata *metadata
 		if (i + 1 < fragments->list.nr && fragment[1].drained != fragment->drained)
 			note_drain(&dealer, fragment);
 	}
+
+	for (size_t i = 0; i < metadata->nr_units; i++)
+		link_inputs(&chunks[i]);
 
 	for (size_t i = 0; dealer.starts && i < metadata->nr_units; i++)
 		free(dealer.starts[i].list.items);

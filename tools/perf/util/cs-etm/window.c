@@ -47,6 +47,8 @@ int cs_window__narrow(struct cs_stream *stream, struct cs_input *input)
 	u64 time = time_outside(stage, stream->chunk);
 
 	*input = stream->chunk->input;
+	if (stage->opts->range_num)
+		input->next = NULL;
 	if (time) {
 		/* Its errors are then of that time, and are left out too. */
 		stream->flow.clock.time = max(stream->flow.clock.time, time);

@@ -26,16 +26,31 @@ static size_t room(const struct cs_feeder *feeder)
 	return RING_SIZE - 1 - (feeder->made - feeder->taken);
 }
 
+/* Returns false if there is no more to parse. */
+static bool next_input(struct cs_parser *parser)
+{
+	struct cs_config config = parser->config;
+
+	if (!parser->input.next)
+		return false;
+
+	cs_parser__init(parser, &config, parser->input.next);
+	return true;
+}
+
 static void *feed(void *data)
 {
 	struct cs_feeder *feeder = data;
 
 	/* Or perf could not enter a mount namespace to read a container's symbols. */
 	unshare(CLONE_FS);
+	/* When it is woken, it should not take the CPU from the thread that it works for. */
+	pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){});
 
 	pthread_mutex_lock(&feeder->lock);
 	while (!feeder->finished && !feeder->cancelled) {
 		struct cs_batch *batch = &feeder->ring[feeder->made % RING_SIZE];
+		bool finished;
 
 		if (!room(feeder)) {
 			pthread_cond_wait(&feeder->changed, &feeder->lock);
@@ -44,9 +59,10 @@ static void *feed(void *data)
 
 		pthread_mutex_unlock(&feeder->lock);
 		cs_batch__parse(batch, feeder->parser);
+		finished = cs_batch__is_last(batch) && !next_input(feeder->parser);
 		pthread_mutex_lock(&feeder->lock);
 
-		feeder->finished = cs_batch__is_last(batch);
+		feeder->finished = finished;
 		if (++feeder->made == feeder->wanted || feeder->finished)
 			pthread_cond_signal(&feeder->changed);
 	}

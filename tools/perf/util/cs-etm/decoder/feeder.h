@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A thread that runs a parser ahead of its user. It makes the same batches as the user would. */
+/*
+ * A thread that runs a parser ahead of its user, from one input on to the next. It makes the same
+ * batches as the user would.
+ */
 #ifndef __CS_ETM_DECODER_FEEDER_H
 #define __CS_ETM_DECODER_FEEDER_H
 
@@ -33,7 +36,8 @@ struct cs_feeder *cs_feeder__new(struct cs_parser *parser);
 void cs_feeder__delete(struct cs_feeder *feeder);
 
 /*
- * The next batch, which is the caller's until the next call. None may be asked for after the last.
+ * The next batch, which is the caller's until the next call. None may be asked for after the last
+ * input's last.
  */
 struct cs_batch *cs_feeder__take(struct cs_feeder *feeder);
 

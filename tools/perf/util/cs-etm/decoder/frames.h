@@ -26,6 +26,8 @@ struct cs_input {
 	u8 skip;
 	bool limited;
 	u64 limit;
+	/* If not NULL: a decoder that gets to the end of this input will be started on that one. */
+	const struct cs_input *next;
 };
 
 /*

@@ -10,6 +10,11 @@
 /* Less is parsed before a thread would have started. */
 #define MIN_FED_SIZE SZ_128K
 
+static u64 size_of(const struct cs_input *input)
+{
+	return input->limited ? min_t(u64, input->limit, input->size) : input->size;
+}
+
 void cs_reader__stop(struct cs_reader *reader)
 {
 	if (!reader->feeder)
@@ -23,7 +28,13 @@ void cs_reader__stop(struct cs_reader *reader)
 void cs_reader__start(struct cs_reader *reader, const struct cs_config *config,
 		      const struct cs_input *input, unsigned int *spare_threads)
 {
-	cs_reader__stop(reader);
+	if (!reader->feeder || !cs_batch__is_last(reader->batch)) {
+		cs_reader__stop(reader);
+		cs_parser__init(&reader->parser, config, input);
+	}
+	reader->is_last_fed = !input->next;
+	reader->bytes_before += reader->input_size;
+	reader->input_size = size_of(input);
 	reader->spare_threads = spare_threads;
 	reader->batch = &reader->own_batch;
 	reader->own_batch.nr = 0;
@@ -32,19 +43,25 @@ void cs_reader__start(struct cs_reader *reader, const struct cs_config *config,
 	reader->after_shortcut = NULL;
 	reader->batch_index = 0;
 	memset(reader->searches, 0, sizeof(reader->searches));
-	cs_parser__init(&reader->parser, config, input);
 }
 
 static void try_feeder(struct cs_reader *reader)
 {
-	const struct cs_input *input = &reader->parser.input;
+	unsigned int spare = reader->spare_threads ? *reader->spare_threads : 0;
+	struct cs_input *input = &reader->parser.input;
+	/* The last thread is given back after each input, for whichever CPU is busy then. */
+	bool goes_on = input->next && spare > 1;
+	/* One batch may be all that is wanted for a long time, to tell when the input's turn is. */
+	bool is_long = reader->batch_index && size_of(input) >= MIN_FED_SIZE;
 
-	if (!reader->spare_threads || !*reader->spare_threads || input->size < MIN_FED_SIZE ||
-	    (input->limited && input->limit < MIN_FED_SIZE))
+	if (!spare || !(is_long || (goes_on && reader->bytes_before >= MIN_FED_SIZE)))
 		return;
 
+	if (!goes_on)
+		input->next = NULL;
+	reader->is_last_fed = !goes_on;
 	reader->feeder = cs_feeder__new(&reader->parser);
-	*reader->spare_threads = reader->feeder ? *reader->spare_threads - 1 : 0;
+	*reader->spare_threads = reader->feeder ? spare - 1 : 0;
 }
 
 static struct cs_element *batch_end(const struct cs_reader *reader)
@@ -72,14 +89,14 @@ void cs_reader__refill(struct cs_reader *reader)
 	}
 
 	reader->batch_index += reader->batch->nr;
-	if (!reader->feeder && reader->batch_index)
+	if (!reader->feeder)
 		try_feeder(reader);
 
 	if (!reader->feeder) {
 		cs_batch__parse(batch, &reader->parser);
 	} else {
 		batch = cs_feeder__take(reader->feeder);
-		if (cs_batch__is_last(batch)) {
+		if (cs_batch__is_last(batch) && reader->is_last_fed) {
 			reader->own_batch = *batch;
 			batch = &reader->own_batch;
 			cs_reader__stop(reader);

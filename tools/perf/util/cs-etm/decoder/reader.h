@@ -14,6 +14,10 @@ struct cs_reader {
 	/* Private. */
 	struct cs_feeder *feeder;
 	unsigned int *spare_threads;
+	/* The feeder ends with the present input. */
+	bool is_last_fed;
+	/* Of the present input, and of all before it. */
+	u64 input_size, bytes_before;
 	u64 batch_index;
 	struct cs_search {
 		struct cs_sighting sighting;
@@ -28,7 +32,7 @@ struct cs_reader {
 	struct cs_batch own_batch;
 };
 
-/* @reader is zeroed or has been used. For a long input, it borrows one of @spare_threads. */
+/* @reader is zeroed or has been used. For much input, it borrows one of @spare_threads. */
 void cs_reader__start(struct cs_reader *reader, const struct cs_config *config,
 		      const struct cs_input *input, unsigned int *spare_threads);
 void cs_reader__stop(struct cs_reader *reader);
