@@ -32,4 +32,14 @@ static inline void *zalloc_huge(size_t size)
 	return memory ? memset(memory, 0, size) : NULL;
 }
 
+/* The same for memory that is used from its start on, and perhaps only a little. */
+static inline void *malloc_growing(size_t size)
+{
+	char *memory = aligned_alloc(SZ_64K, size);
+
+	if (memory && size > SZ_1M)
+		madvise(memory + SZ_1M, size - SZ_1M, MADV_HUGEPAGE);
+	return memory;
+}
+
 #endif /* __PERF_HUGE_H */

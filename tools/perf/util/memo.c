@@ -3,11 +3,9 @@
 #include "huge.h"
 #include <errno.h>
 #include <linux/kernel.h>
-#include <linux/sizes.h>
 #include <linux/zalloc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #define MIN_SLOT_BITS 10
 /* Offset 0 stands for a free slot. */
@@ -18,7 +16,7 @@ int memo__init(struct memo *memo, size_t size)
 	*memo = (struct memo){
 		.slots = calloc(1UL << MIN_SLOT_BITS, sizeof(*memo->slots)),
 		.slot_bits = MIN_SLOT_BITS,
-		.words = malloc(size),
+		.words = malloc_growing(size),
 		.used = FIRST_OFFSET,
 		.capacity = size / sizeof(u64),
 	};
@@ -26,11 +24,6 @@ int memo__init(struct memo *memo, size_t size)
 		memo__exit(memo);
 		return -ENOMEM;
 	}
-
-	/* A large table is read all over. A small one is not worth clearing a huge page for. */
-	if (size > SZ_4M)
-		madvise((void *)PERF_ALIGN((uintptr_t)memo->words + SZ_1M, SZ_64K), size - SZ_2M,
-			MADV_HUGEPAGE);
 	return 0;
 }
 

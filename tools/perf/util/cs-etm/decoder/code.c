@@ -110,13 +110,13 @@ static struct slot *find_slot(const struct cs_code *code, u64 key, unsigned int 
 static int grow_slots(struct cs_code *code)
 {
 	size_t nr_old = 1UL << code->slot_bits;
-	struct slot *old = code->slots, *slots = zalloc_huge(4 * nr_old * sizeof(*slots));
+	struct slot *old = code->slots, *slots = zalloc_huge(2 * nr_old * sizeof(*slots));
 
 	if (!slots)
 		return -ENOMEM;
 
 	code->slots = slots;
-	code->slot_bits += 2;
+	code->slot_bits++;
 	for (const struct slot *slot = old; slot < old + nr_old; slot++) {
 		if (slot->key)
 			*find_slot(code, slot->key & ~KEY_LIMITED,
@@ -222,8 +222,8 @@ struct cs_block *cs_code__block(struct cs_code *code, const struct cs_image *ima
 	if (slot->key)
 		return slot->block;
 
-	/* A table that has just grown has eight times the slots that are used. */
-	if (code->block_bytes + 8 * code->nr_slots * sizeof(*slot) > CS_CODE_MAX_MEMORY)
+	/* A table that has just grown has four times the slots that are used. */
+	if (code->block_bytes + 4 * code->nr_slots * sizeof(*slot) > CS_CODE_MAX_MEMORY)
 		return ERR_PTR(-E2BIG);
 
 	block = reserve_block(code);

@@ -3,55 +3,66 @@
 #include "util/huge.h"
 #include <errno.h>
 
-#define MIN_BITS 11
+#define MIN_BITS 12
+#define MAX_BITS (CS_RUNS_INDEX_BITS + 1)
 /* From here on, to clear a table costs more than to move the runs into it. */
-#define LARGE_BITS 17
-#define MAX_BITS   19
+#define LARGE_BITS 16
 
 int cs_runs__init(struct cs_runs *runs)
 {
 	*runs = (struct cs_runs){
 		.slots = calloc(1UL << MIN_BITS, sizeof(*runs->slots)),
 		.bits = MIN_BITS,
+		.list = malloc_growing(sizeof(*runs->list) << CS_RUNS_INDEX_BITS),
 	};
-	return runs->slots ? 0 : -ENOMEM;
+	if (!runs->slots || !runs->list)
+		return -ENOMEM;
+
+	runs->list[0] = (struct cs_run){};
+	return 0;
 }
 
 void cs_runs__exit(struct cs_runs *runs)
 {
 	free(runs->slots);
+	free(runs->list);
+}
+
+static void give_slot(struct cs_runs *runs, size_t index)
+{
+	u64 hash = cs_runs__hash(runs->list[index].key, runs->list[index].atoms);
+	size_t at = hash >> (64 - runs->bits);
+
+	while (runs->slots[at])
+		at = (at + 1) & ((1UL << runs->bits) - 1);
+	runs->slots[at] = cs_runs__tag(hash) | index;
 }
 
 static void make_room(struct cs_runs *runs)
 {
-	struct cs_runs larger = { .bits = runs->bits + (runs->bits < LARGE_BITS ? 2 : 1),
-				  .nr = runs->nr };
+	unsigned int bits = runs->bits + (runs->bits < LARGE_BITS ? 2 : 1);
+	u32 *slots = bits <= MAX_BITS ? zalloc_huge(sizeof(*slots) << bits) : NULL;
 
-	if (larger.bits <= MAX_BITS)
-		larger.slots = zalloc_huge(sizeof(*runs->slots) << larger.bits);
-	if (!larger.slots) {
+	if (!slots) {
 		memset(runs->slots, 0, sizeof(*runs->slots) << runs->bits);
 		runs->nr = 0;
 		return;
 	}
 
-	for (const struct cs_run *run = runs->slots; run < runs->slots + (1UL << runs->bits);
-	     run++) {
-		if (run->key)
-			*cs_runs__slot(&larger, run->key, run->atoms) = *run;
-	}
 	free(runs->slots);
-	*runs = larger;
+	runs->slots = slots;
+	runs->bits = bits;
+	for (size_t i = 1; i <= runs->nr; i++)
+		give_slot(runs, i);
 }
 
 void cs_runs__add(struct cs_runs *runs, const struct cs_run *run)
 {
-	struct cs_run *slot;
-
-	if (runs->nr >= 1UL << (runs->bits - 1))
+	if (cs_runs__find(runs, run->key, run->atoms))
+		return;
+	if (runs->nr + 1 >= 1UL << (runs->bits - 1))
 		make_room(runs);
 
-	slot = cs_runs__slot(runs, run->key, run->atoms);
-	runs->nr += !slot->key;
-	*slot = *run;
+	runs->list[++runs->nr] = *run;
+	give_slot(runs, runs->nr);
 }

@@ -9,7 +9,6 @@
 #include <stddef.h>
 
 struct cs_run {
-	/* Never 0, which marks a free slot. */
 	u64 key;
 	struct cs_block *block;
 	u32 atoms;
@@ -19,31 +18,59 @@ struct cs_run {
 	u32 branches;
 };
 
+#define CS_RUNS_INDEX_BITS 19
+
 /*
- * It grows with the code that runs, since only what fits in a cache is quick. When full, it starts
- * again.
+ * Only what fits in a cache is quick. So the slots are small and grow with the code, and runs that
+ * were made one after another, as they will be wanted again, are side by side. When it is full, it
+ * starts again. A struct memo would do, at a quarter more time for the decoder's inner loop.
  */
 struct cs_runs {
-	struct cs_run *slots;
+	/* Some bits of a run's hash above its index, or 0. */
+	u32 *slots;
 	unsigned int bits;
+	/* From index 1 to @nr. The one before them has no key. */
+	struct cs_run *list;
 	size_t nr;
 };
 
-/* Returns 0 or -ENOMEM. */
+/* Returns 0 or -ENOMEM. Either way, cs_runs__exit() follows. */
 int cs_runs__init(struct cs_runs *runs);
 void cs_runs__exit(struct cs_runs *runs);
 
-/* The run with @key and @atoms, or else a free slot. */
-static __always_inline struct cs_run *cs_runs__slot(const struct cs_runs *runs, u64 key, u32 atoms)
+static __always_inline u64 cs_runs__hash(u64 key, u32 atoms)
 {
-	size_t at = hash_64(key ^ (u64)atoms << 32, runs->bits);
-
-	while (unlikely(runs->slots[at].key != key || runs->slots[at].atoms != atoms) &&
-	       runs->slots[at].key)
-		at = (at + 1) & ((1UL << runs->bits) - 1);
-	return &runs->slots[at];
+	return (key ^ (u64)atoms << 32) * GOLDEN_RATIO_64;
 }
 
+static __always_inline u32 cs_runs__tag(u64 hash)
+{
+	return (u32)(hash >> 12) >> CS_RUNS_INDEX_BITS << CS_RUNS_INDEX_BITS;
+}
+
+/* The run with @key, which is not 0, and @atoms; or NULL. */
+static __always_inline const struct cs_run *cs_runs__find(const struct cs_runs *runs, u64 key,
+							  u32 atoms)
+{
+	u64 hash = cs_runs__hash(key, atoms);
+
+	for (size_t at = hash >> (64 - runs->bits);; at = (at + 1) & ((1UL << runs->bits) - 1)) {
+		u32 index = runs->slots[at] ^ cs_runs__tag(hash);
+
+		if (likely(!(index >> CS_RUNS_INDEX_BITS)) &&
+		    likely(runs->list[index].key == key && runs->list[index].atoms == atoms))
+			return &runs->list[index];
+		if (!runs->slots[at])
+			return NULL;
+	}
+}
+
+static inline void cs_runs__prefetch(const struct cs_runs *runs, u64 key, u32 atoms)
+{
+	__builtin_prefetch(&runs->slots[cs_runs__hash(key, atoms) >> (64 - runs->bits)]);
+}
+
+/* Does nothing if it is there. */
 void cs_runs__add(struct cs_runs *runs, const struct cs_run *run);
 
 #endif /* __CS_ETM_DECODER_RUNS_H */

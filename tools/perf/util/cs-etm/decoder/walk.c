@@ -268,6 +268,9 @@ void cs_walk__replay(struct native *d)
 		u32 atoms = element->atoms, stamped_after = 0;
 		const struct cs_run *run;
 
+		/* Another CPU wrote them, and they are read once. */
+		__builtin_prefetch(element + 32, /*rw=*/0, /*locality=*/0);
+
 		/* No run has the atoms of an element that has none. */
 		if (element->type == CS_ELEMENT_SHORTCUT) {
 			timestamp = element->value;
@@ -297,8 +300,8 @@ void cs_walk__replay(struct native *d)
 		}
 
 		key = cs_code__key(pc, 0) + key_bias;
-		run = cs_runs__slot(&runs, key, atoms);
-		if (unlikely(run->key != key))
+		run = cs_runs__find(&runs, key, atoms);
+		if (unlikely(!run))
 			break;
 		if (element->type == CS_ELEMENT_SHORTCUT &&
 		    unlikely(insns + run->insns >= d->shortcuts_end))
