@@ -100,7 +100,10 @@ static struct track *track_of(struct slicer *slicer, const struct cs_runner *run
 	return slicer->observer.error ? NULL : track;
 }
 
-/* The flow has run @more instructions than it has counted. */
+/*
+ * The flow has run @more instructions than it has counted. If that is past a step's timestamp, the
+ * time falls short, until the next call.
+ */
 static void set_time(const struct slicer *slicer, struct track *track, const struct cs_flow *flow,
 		     u64 more)
 {
@@ -187,17 +190,34 @@ static u32 depth_of(const struct cs_runner *runner)
 	return thread_stack__depth(runner->thread, runner->cpu);
 }
 
+/* Make @label's function the innermost slice, after @insns instructions, in step @index of some. */
+static noinline const struct slice *enter(struct slicer *slicer, struct track *track,
+					  const struct cs_flow *flow, struct label *label,
+					  unsigned int index, u64 insns)
+{
+	if (flow->conversion)
+		track->time = max(track->time, cs_flow__time_ahead(flow, index, insns));
+	else
+		set_time(slicer, track, flow, insns);
+	settle(slicer, track, &flow->runner, label, depth_of(&flow->runner));
+	return slicer->observer.error ? NULL : last_slice(track);
+}
+
 static void ran(struct cs_observer *observer, struct cs_flow *flow, const struct cs_step *steps,
 		unsigned int nr)
 {
 	struct slicer *slicer = container_of(observer, struct slicer, observer);
-	const struct cs_runner *runner = &flow->runner;
-	struct track *track = track_of(slicer, runner);
-	u32 depth = depth_of(runner);
-	const void *function = NULL;
-	u64 insns = 0, *count = NULL;
+	struct track *track = track_of(slicer, &flow->runner);
+	const struct slice *slice = track ? last_slice(track) : NULL;
+	u64 insns = 0;
 
-	for (unsigned int i = 0; track && i < nr; i++) {
+	if (!track)
+		return;
+	if (slice &&
+	    (slice->is_marker || slice->is_over || slice->depth != depth_of(&flow->runner)))
+		slice = NULL;
+
+	for (unsigned int i = 0; i < nr; i++) {
 		struct cs_step step = steps[i];
 
 		do {
@@ -205,23 +225,18 @@ static void ran(struct cs_observer *observer, struct cs_flow *flow, const struct
 			struct label *label = block->note;
 
 			if (unlikely(!label)) {
-				label = labels__for_code(&slicer->labels, runner, step.ip);
+				label = labels__for_code(&slicer->labels, &flow->runner, step.ip);
 				block->note = or_fail(slicer, label);
 			}
-			if (label && label->function != function) {
-				function = label->function;
-				set_time(slicer, track, flow, insns);
-				settle(slicer, track, runner, label, depth);
-				count = observer->error ? NULL : last_slice(track)->insns;
-			}
-			if (unlikely(!count))
+			if (label && (!slice || label->function != slice->label->function))
+				slice = enter(slicer, track, flow, label, i, insns);
+			if (unlikely(!label || !slice))
 				return;
-			*count += block->insns;
+			*slice->insns += block->insns;
 			insns += block->insns;
 		} while (cs_step__advance(&step));
 	}
-	if (track)
-		set_time(slicer, track, flow, insns);
+	set_time(slicer, track, flow, insns);
 	slicer->insns += insns;
 }
 

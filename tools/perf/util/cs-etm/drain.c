@@ -48,32 +48,39 @@ static u64 last_insn_within_horizon(const struct cs_flow *flow)
 	       (min(flow->horizon - clock->time, (u64)UINT_MAX) + 1) * CS_INSNS_PER_NS - 1;
 }
 
-/* Limit the clock by the first timestamp from step @index on. */
-static void limit_clock(struct cs_flow *flow, unsigned int index)
+/* The time of the first timestamp from step @index on. */
+static u64 limit_from(const struct cs_flow *flow, unsigned int index)
 {
-	if (!flow->conversion)
-		return;
-
 	while (index < flow->stamped_end && !flow->steps[index].timestamp)
 		index++;
-	flow->clock.limit = index < flow->stamped_end ?
-				    tsc_to_perf_time(flow->steps[index].timestamp,
-						     flow->conversion) :
-				    flow->last_limit;
+	return index < flow->stamped_end ?
+		       tsc_to_perf_time(flow->steps[index].timestamp, flow->conversion) :
+		       flow->last_limit;
 }
 
-/* Take the timestamp of step @index, which has one and follows @insns instructions. */
-static void take_timestamp(struct cs_flow *flow, unsigned int index, u64 insns)
+static void limit_clock(struct cs_flow *flow, unsigned int index)
 {
-	struct cs_clock *clock = &flow->clock;
+	if (flow->conversion)
+		flow->clock.limit = limit_from(flow, index);
+}
 
+/* Set @clock by the timestamp of step @index. */
+static void set_clock(const struct cs_flow *flow, struct cs_clock *clock, unsigned int index)
+{
+	const struct cs_step *step = &flow->steps[index];
+	u64 insns = index > flow->head ? step[-1].insns : flow->insns;
+
+	/* If no sample was due, the user has set the clock past what was queued. */
+	clock->time = max(clock->time, tsc_to_perf_time(step->timestamp, flow->conversion));
+	clock->insns = max(clock->insns, insns + cs_step__before_stamp(*step));
+}
+
+static void take_timestamp(struct cs_flow *flow, unsigned int index)
+{
+	if (flow->conversion)
+		set_clock(flow, &flow->clock, index);
 	flow->timestamp = flow->steps[index].timestamp;
 	flow->steps[index].timestamp = 0;
-	/* If no sample was due, the user has set the clock past what was queued. */
-	if (flow->conversion) {
-		clock->time = max(clock->time, tsc_to_perf_time(flow->timestamp, flow->conversion));
-		clock->insns = max(clock->insns, insns + cs_step__before_stamp(flow->steps[index]));
-	}
 }
 
 /* The last step from the first to before @end that has a timestamp; -1 if there is none. */
@@ -84,6 +91,18 @@ static int last_stamped_step(const struct cs_flow *flow, unsigned int end)
 			return end;
 	}
 	return -1;
+}
+
+u64 cs_flow__time_ahead(const struct cs_flow *flow, unsigned int steps, u64 insns)
+{
+	int stamped = last_stamped_step(flow, flow->head + steps + 1);
+	struct cs_clock clock = flow->clock;
+
+	if (stamped >= 0) {
+		set_clock(flow, &clock, stamped);
+		clock.limit = limit_from(flow, stamped + 1);
+	}
+	return cs_clock__time_at(&clock, flow->insns + insns);
 }
 
 /* The steps before @index have been dealt with, up to the branch into that one. */
@@ -97,9 +116,7 @@ static void move_to_step(struct cs_flow *flow, unsigned int index)
 	if (flow->observer)
 		cs_observer__show_steps(flow, flow->steps + flow->head, index - flow->head);
 	if (stamped >= 0) {
-		take_timestamp(flow, stamped,
-			       stamped > (int)flow->head ? flow->steps[stamped - 1].insns :
-							   flow->insns);
+		take_timestamp(flow, stamped);
 		limit_clock(flow, index);
 	}
 	if (flow->period > 1)
@@ -144,7 +161,7 @@ static void skip_steps(struct cs_flow *flow, bool lazily)
 static void enter_step(struct cs_flow *flow)
 {
 	if (flow->steps[flow->head].timestamp) {
-		take_timestamp(flow, flow->head, flow->insns);
+		take_timestamp(flow, flow->head);
 		limit_clock(flow, flow->head);
 	}
 }
@@ -237,10 +254,25 @@ int cs_flow__make_room(struct cs_flow *flow)
 
 static bool moves_stack(const struct cs_step *step)
 {
-	const struct cs_insn *last = &step->block->last;
+	return step->atoms & cs_insn__may_move_stack(&step->block->last);
+}
 
-	return (step->atoms & 1) & cs_insn__is_branch(last) &
-	       (last->kind != CS_INSN_JUMP || last->indirect);
+/* Pass over the steps that make no sample and leave the stack alone, if their turn has come. */
+static void pass_steps(struct cs_flow *flow)
+{
+	unsigned int end = flow->head;
+	u64 last_insn;
+
+	if (!flow->steps[end].only_jumps || flow->period_ns)
+		return;
+
+	last_insn = last_unsampled_insn(flow);
+	while (end + 1 < flow->tail && flow->steps[end].only_jumps &&
+	       flow->steps[end].insns <= last_insn)
+		end++;
+	if (flow->horizon == UINT64_MAX ||
+	    (flow->conversion && max(flow->clock.time, limit_from(flow, end)) <= flow->horizon))
+		move_to_step(flow, end);
 }
 
 /*
@@ -313,6 +345,8 @@ int cs_flow__drain(struct cs_flow *flow, u64 *until)
 			ret = count_steps(flow);
 		else if (!flow->every_branch)
 			skip_steps(flow, /*lazily=*/false);
+		else if (!ret && flow->minds_only_calls)
+			pass_steps(flow);
 		ret = ret ?: drain_step(flow, until);
 	}
 	if (ret <= 0)

@@ -148,7 +148,10 @@ static inline bool cs_flow__is_crowded(const struct cs_flow *flow)
 	return flow->tail > CS_FLOW_STEPS / 2;
 }
 
-/* These two are in drain.c. */
+/* These three are in drain.c. */
+
+/* With a clock: the time after @insns more instructions, within the step @steps after the first. */
+u64 cs_flow__time_ahead(const struct cs_flow *flow, unsigned int steps, u64 insns);
 
 /* With no sample due, drop the queued steps that none will need. It may find none. */
 int cs_flow__make_room(struct cs_flow *flow);

@@ -22,7 +22,9 @@ struct cs_step {
 	/* A bit for each block, oldest lowest and set for E, below a set bit that ends them. */
 	u32 atoms;
 	/* How many of the blocks end in a taken branch. */
-	u16 branches;
+	u8 branches;
+	/* If set, all of those are direct jumps. */
+	bool only_jumps;
 	/* How many of the blocks ran before @timestamp. Only a shortcut's step has any. */
 	u16 stamped_after;
 	/* If not 0, the last timestamp up to the step's end, which was not made an event. */

@@ -40,6 +40,12 @@ static inline bool cs_insn__is_branch(const struct cs_insn *insn)
 	return insn->kind >= CS_INSN_JUMP;
 }
 
+/* Any branch but a direct jump. */
+static inline bool cs_insn__may_move_stack(const struct cs_insn *insn)
+{
+	return cs_insn__is_branch(insn) & (insn->kind != CS_INSN_JUMP || insn->indirect);
+}
+
 /* The size of the instruction whose first two bytes are at @code. */
 static inline unsigned int cs_insn__size(enum cs_isa isa, const u8 *code)
 {

@@ -15,7 +15,8 @@ struct cs_run {
 	u32 insns;
 	/* Where it leads, less where it starts. */
 	s32 displacement;
-	u32 branches;
+	u8 branches;
+	bool only_jumps;
 };
 
 #define CS_RUNS_INDEX_BITS 19

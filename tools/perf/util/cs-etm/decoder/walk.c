@@ -130,7 +130,7 @@ static struct cs_block *link_block(struct native *d, const struct cs_image *imag
 /* As many blocks as go in one step. */
 struct path {
 	const struct cs_block *last;
-	bool last_atom;
+	bool last_atom, calls_or_returns;
 	unsigned int nr, insns, branches;
 };
 
@@ -148,6 +148,7 @@ static struct path find_path(struct native *d, const struct cs_image *image, str
 		path.nr++;
 		path.insns += block->insns;
 		path.branches += path.last_atom && cs_insn__is_branch(&block->last);
+		path.calls_or_returns |= path.last_atom & cs_insn__may_move_stack(&block->last);
 		left >>= 1;
 		if (pushes_return(d, block, path.last_atom))
 			return path;
@@ -165,6 +166,7 @@ static struct path find_path(struct native *d, const struct cs_image *image, str
 			.displacement = path.last->flat_addr - first->flat_addr +
 					displacement_of(path.last, path.last_atom),
 			.branches = path.branches,
+			.only_jumps = !path.calls_or_returns,
 		};
 
 		if (is_indirect(path.last, path.last_atom))
@@ -326,6 +328,7 @@ void cs_walk__replay(struct native *d)
 			.insns = insns,
 			.atoms = atoms & ~CS_ATOMS_TARGET,
 			.branches = run->branches,
+			.only_jumps = run->only_jumps,
 			.stamped_after = stamped_after,
 			.timestamp = timestamp,
 		};
