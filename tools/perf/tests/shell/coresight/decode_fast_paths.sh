@@ -161,11 +161,50 @@ for period in 211i 1000i 3000ns; do
 	same script --itrace="i${period}l8" --ns -F comm,cpu,time,ip,brstack
 done
 same script --itrace=i223ig --ns
+same script --call-ret-trace --ns
+same coresight timeline --format perfetto -o -
 same report --stdio -n --itrace=bi1i --sort comm,cpu,dso,symoff
 same report --stdio -n --itrace=i7ig --sort comm,sym -g folded,0,count
 same coresight info
 same coresight info --dsos lib
 same coresight profile --format llvm --dsos lib -o -
+
+# Each file begins with code that has no symbol, and the two processes map them in opposite orders.
+stripped_libraries()
+{
+	for n in 1 2 3 4; do
+		echo "image /lib$n 1000"
+		echo "code .bare$n: nop*$((n * 3 % 5 + 2))  work$n: nop  br"
+		echo "$((2 + n)) 100 mmap /lib$n at=${n}000"
+		echo "$((2 + n)) 200 mmap /lib$n at=$((5 - n))000"
+	done
+}
+
+scenario "each function is shown once" <<END
+unit 0 cid
+1 100 exec app
+2 200 exec app
+$(stripped_libraries)
+trace 0 cid 100 start 2000 E to 3000 E to 4000 E to 1000 E
+trace 0 cid 200 on 4000 E to 1000 E to 3000 E to 2000 E
+9 100 aux
+END
+counts_of_work()
+{
+	output "$1" report --stdio "${@:2}" | sed -n 's/\[\.\]//; /work[1-4]/p' | sort -bk2
+}
+for config in 'sum = 1' 'sum = 0'; do
+	for options in "--itrace=i1i -F sample,sym" \
+		       "--itrace=i1ig --sort comm --no-children -g folded,0,callee,count"; do
+		read -ra words <<<"$options"
+		expect_from counts_of_work "$config" "${words[@]}" <<-END
+			4 work1
+			4 work2
+			4 work3
+			4 work4
+		END
+	done
+done
 
 title="random programs"
 rm -rf "$data" "$work/symfs"
