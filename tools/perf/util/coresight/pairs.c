@@ -2,6 +2,7 @@
 #include "pairs.h"
 #include "util/debug.h"
 #include "util/huge.h"
+#include <linux/hash.h>
 #include <linux/kernel.h>
 
 #define MIN_BITS   10
@@ -84,7 +85,23 @@ const struct pair *pairs__from(const struct pairs *pairs, u64 first)
 	return low;
 }
 
-int pair_table__grow(struct pair_table *table)
+static size_t first_slot(const struct pair_table *table, const struct pair *pair)
+{
+	return hash_64(pair->first + (pair->second << 32 | pair->second >> 32), table->bits);
+}
+
+static struct pair *find_slot(const struct pair_table *table, const struct pair *pair)
+{
+	size_t at = first_slot(table, pair);
+
+	while (((table->slots[at].first ^ pair->first) |
+		(table->slots[at].second ^ pair->second)) &&
+	       table->slots[at].count)
+		at = (at + 1) & (table->nr_slots - 1);
+	return &table->slots[at];
+}
+
+static int grow(struct pair_table *table)
 {
 	struct pair_table old = *table;
 
@@ -98,8 +115,31 @@ int pair_table__grow(struct pair_table *table)
 
 	for (const struct pair *pair = old.slots; pair && pair < old.slots + old.nr_slots; pair++) {
 		if (pair->count)
-			*pair_table__find(table, pair->first, pair->second) = *pair;
+			*find_slot(table, pair) = *pair;
 	}
 	free(old.slots);
+	return 0;
+}
+
+int pair_table__settle(struct pair_table *table)
+{
+	const struct pair *end = table->queue + table->nr_queued;
+
+	table->nr_queued = 0;
+	if (table->nr_used + PAIR_QUEUE_SIZE > table->nr_slots / 2 && grow(table))
+		return -ENOMEM;
+
+	for (const struct pair *pair = table->queue; pair < end; pair++) {
+		const struct pair *slot = &table->slots[first_slot(table, pair)];
+
+		__builtin_prefetch(slot);
+		__builtin_prefetch(&slot[1].count);
+	}
+	for (const struct pair *pair = table->queue; pair < end; pair++) {
+		struct pair *slot = find_slot(table, pair);
+
+		table->nr_used += !slot->count;
+		*slot = (struct pair){ pair->first, pair->second, slot->count + pair->count };
+	}
 	return 0;
 }

@@ -4,8 +4,6 @@
 #define __CORESIGHT_PAIRS_H
 
 #include "util/cs-etm/array.h"
-#include <linux/compiler.h>
-#include <linux/hash.h>
 #include <linux/types.h>
 
 struct pair {
@@ -30,37 +28,26 @@ static inline const struct pair *pairs__end(const struct pairs *pairs)
 	return pairs->list.items + pairs->list.nr;
 }
 
+#define PAIR_QUEUE_SIZE 64
+
 /* For counting. A slot is free if its count is 0. */
 struct pair_table {
 	struct pair *slots;
 	size_t nr_slots, nr_used;
 	unsigned int bits;
+	/* These are not yet in the slots, which come from memory far sooner together than alone. */
+	unsigned int nr_queued;
+	struct pair queue[PAIR_QUEUE_SIZE];
 };
 
-int pair_table__grow(struct pair_table *table);
-
-static inline struct pair *pair_table__find(const struct pair_table *table, u64 first, u64 second)
-{
-	size_t at = hash_64(first + (second << 32 | second >> 32), table->bits);
-
-	while (table->slots[at].count &&
-	       (table->slots[at].first != first || table->slots[at].second != second))
-		at = (at + 1) & (table->nr_slots - 1);
-	return &table->slots[at];
-}
+/* Empty the queue. Returns 0 or -ENOMEM. */
+int pair_table__settle(struct pair_table *table);
 
 /* @count must not be 0. */
 static inline int pair_table__add(struct pair_table *table, u64 first, u64 second, u64 count)
 {
-	struct pair *slot;
-
-	if (unlikely(table->nr_used >= table->nr_slots / 2) && pair_table__grow(table))
-		return -ENOMEM;
-
-	slot = pair_table__find(table, first, second);
-	table->nr_used += !slot->count;
-	*slot = (struct pair){ first, second, slot->count + count };
-	return 0;
+	table->queue[table->nr_queued++] = (struct pair){ first, second, count };
+	return table->nr_queued == PAIR_QUEUE_SIZE ? pair_table__settle(table) : 0;
 }
 
 #endif /* __CORESIGHT_PAIRS_H */

@@ -33,6 +33,8 @@ struct cs_observer {
 		       const char *message);
 	/* After all trace, while the blocks and the images still exist. */
 	void (*end)(struct cs_observer *observer, const struct cs_stage *stage);
+	/* Last of all, also after a failure: the blocks are about to go. May be NULL. */
+	void (*release)(struct cs_observer *observer);
 
 	/* It needs the threads' call stacks. */
 	bool needs_stacks;

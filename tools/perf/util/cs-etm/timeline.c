@@ -153,6 +153,8 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		observer->error = observer->error ?: err;
 		if (!observer->error && !session_done())
 			observer->end(observer, stage);
+		if (observer->release)
+			observer->release(observer);
 		err = observer->error;
 	}
 
