@@ -3,12 +3,11 @@
 #include "counts.h"
 #include "input.h"
 #include "step-counts.h"
-#include "util/cs-etm/decoder/helper.h"
+#include "util/cs-etm/decoder/pool.h"
 #include "util/cs-etm/observer.h"
 #include "util/cs-etm/stream.h"
 #include <linux/sizes.h>
 
-#define RING_SIZE 16
 /* Bytes of trace. */
 #define MIN_HELPED_SIZE SZ_512K
 
@@ -28,19 +27,19 @@ struct counts {
 	/* Full batches, and steps in the one after them. */
 	size_t nr_batches;
 	unsigned int nr_steps;
-	/* If there is one, @steps is that thread's. */
-	struct cs_helper *helper;
+	/* If it is in a pool, its jobs own @steps. */
+	struct cs_queue queue;
 	struct step_counts steps __aligned(64);
 };
 
 static struct logged_step *batch(const struct counts *counts, size_t number)
 {
-	return counts->ring[counts->helper ? number % RING_SIZE : 0];
+	return counts->ring[counts->queue.pool ? number % CS_QUEUE_SIZE : 0];
 }
 
-static bool count_batch(void *data, size_t number)
+static bool count_batch(struct cs_queue *queue, size_t number)
 {
-	struct counts *counts = data;
+	struct counts *counts = container_of(queue, struct counts, queue);
 
 	step_counts__add(&counts->steps, batch(counts, number), STEP_COUNTS_BATCH);
 	return true;
@@ -55,12 +54,12 @@ static void begin(struct cs_observer *observer, const struct cs_stage *stage,
 
 	cs_array__for_each(fragment, &fragments->list)
 		bytes += fragment->size;
-	counts->ring = malloc(RING_SIZE * sizeof(*counts->ring));
+	counts->ring = malloc(CS_QUEUE_SIZE * sizeof(*counts->ring));
 	observer->error = counts->ring ? step_counts__init(&counts->steps,
 							   stage->metadata->nr_units, bytes) :
 					 -ENOMEM;
-	if (stage->spare_threads && bytes >= MIN_HELPED_SIZE)
-		counts->helper = cs_helper__new(count_batch, counts);
+	if (bytes >= MIN_HELPED_SIZE && cs_pool__has_room(stage->pool))
+		cs_pool__add(stage->pool, &counts->queue, count_batch);
 }
 
 static noinline void next_batch(struct counts *counts)
@@ -68,14 +67,13 @@ static noinline void next_batch(struct counts *counts)
 	size_t nr = ++counts->nr_batches;
 
 	counts->nr_steps = 0;
-	if (!counts->helper) {
-		count_batch(counts, nr - 1);
-		return;
+	if (!counts->queue.pool) {
+		count_batch(&counts->queue, nr - 1);
+	} else if (!(nr % CS_QUEUE_STRIDE)) {
+		cs_queue__allow(&counts->queue, nr);
+		if (nr + CS_QUEUE_STRIDE > CS_QUEUE_SIZE)
+			cs_queue__wait(&counts->queue, nr + CS_QUEUE_STRIDE - CS_QUEUE_SIZE);
 	}
-
-	cs_helper__allow(counts->helper, nr);
-	if (nr >= RING_SIZE)
-		cs_helper__wait(counts->helper, nr + 1 - RING_SIZE, nr - RING_SIZE / 2);
 }
 
 static void ran(struct cs_observer *observer, struct cs_flow *flow, const struct cs_step *steps,
@@ -137,8 +135,10 @@ static void end(struct cs_observer *observer, const struct cs_stage *stage)
 {
 	struct counts *counts = container_of(observer, struct counts, observer);
 
-	if (counts->helper)
-		cs_helper__wait(counts->helper, counts->nr_batches, counts->nr_batches);
+	if (counts->queue.pool) {
+		cs_queue__allow(&counts->queue, counts->nr_batches);
+		cs_queue__wait(&counts->queue, counts->nr_batches);
+	}
 	step_counts__add(&counts->steps, batch(counts, counts->nr_batches), counts->nr_steps);
 	observer->error = step_counts__finish(&counts->steps) ?:
 				  flat_counts__deal(&counts->steps.flat, &stage->world.images,
@@ -147,7 +147,10 @@ static void end(struct cs_observer *observer, const struct cs_stage *stage)
 
 static void release(struct cs_observer *observer)
 {
-	cs_helper__delete(container_of(observer, struct counts, observer)->helper);
+	struct counts *counts = container_of(observer, struct counts, observer);
+
+	if (counts->queue.pool)
+		cs_queue__remove(&counts->queue);
 }
 
 int counts__gather(const struct input *input, const char *path, bool with_blocks,

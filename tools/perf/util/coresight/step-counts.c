@@ -65,10 +65,10 @@ static u64 entry_by_branch(const struct cs_block *block)
 /* Count a step that has run @times. Returns how it enters the next. */
 static u64 follow(struct step_counts *counts, const struct step_slot *slot, u64 times)
 {
-	struct cs_block *block = slot->block, *last = block;
+	struct cs_block *block = slot->block;
 	u64 entry = slot->entry, starts[CS_ATOMS_MAX + 1], ends[CS_ATOMS_MAX + 1];
 	unsigned int nr = 0;
-	bool taken = false;
+	bool taken;
 
 	if (entry & BY_BRANCH)
 		add(counts, &counts->flat.branches, entry >> ENTRY_SHIFT, block->flat_addr, times);
@@ -77,23 +77,24 @@ static u64 follow(struct step_counts *counts, const struct step_slot *slot, u64 
 	starts[0] = entry;
 
 	/* With no branch that depends on the atoms, which would be mispredicted half of the time. */
-	for (u32 atoms = slot->atoms; atoms > 1; block = block->next[atoms & 1], atoms >>= 1) {
+	for (u32 atoms = slot->atoms;; block = block->next[atoms & 1], atoms >>= 1) {
 		if (unlikely(!block->counts[TIMES_RUN]) &&
 		    cs_array__add(&counts->flat.blocks, block))
 			counts->err = -ENOMEM;
 
-		last = block;
 		taken = atoms & cs_insn__is_branch(&block->last);
 		block->counts[TIMES_RUN] += times;
 		block->counts[TIMES_TAKEN] += times * (taken & (atoms >= 4));
 		ends[nr] = last_insn(block);
 		starts[nr + 1] = (ends[nr] + block->last.displacement) << ENTRY_SHIFT;
 		nr += taken;
+		if (atoms < 4)
+			break;
 	}
 
 	for (unsigned int i = 0; i < nr; i++)
 		add(counts, &counts->flat.ranges, starts[i], ends[i], times);
-	return taken ? entry_by_branch(last) : starts[nr];
+	return taken ? entry_by_branch(block) : starts[nr];
 }
 
 static void count_repeats(struct step_counts *counts, const struct step_slot *slot)

@@ -21,7 +21,7 @@ struct logged_step {
 };
 
 /* The most that step_counts__add() takes. */
-#define STEP_COUNTS_BATCH 4096
+#define STEP_COUNTS_BATCH 1024
 
 struct step_counts {
 	/* Whole after step_counts__finish(). */

@@ -45,9 +45,9 @@ static unsigned int default_threads(void)
 {
 	cpu_set_t cpus;
 
-	return !sched_getaffinity(0, sizeof(cpus), &cpus) && CPU_COUNT(&cpus) == 1 ?
-		       0 :
-		       DEFAULT_THREADS;
+	if (sched_getaffinity(0, sizeof(cpus), &cpus))
+		return DEFAULT_THREADS;
+	return min(CPU_COUNT(&cpus) - 1, DEFAULT_THREADS);
 }
 
 static int read_config(const char *name, const char *value, void *data)
@@ -58,7 +58,7 @@ static int read_config(const char *name, const char *value, void *data)
 	if (!strcmp(name, "cs-etm.decoder"))
 		return read_engine(&stage->engine, value);
 	if (!strcmp(name, "cs-etm.threads"))
-		return read_threads(&stage->spare_threads, name, value);
+		return read_threads(&stage->max_threads, name, value);
 	if (!strcmp(name, "cs-etm.mispred-all"))
 		stage->samples->mispredicts_all = perf_config_bool(name, value);
 	else if (!strcmp(name, "cs-etm.cache"))
@@ -181,7 +181,7 @@ int cs_options__choose(struct cs_stage *stage, struct itrace_synth_opts *opts,
 	}
 
 	stage->opts = opts;
-	stage->spare_threads = default_threads();
+	stage->max_threads = default_threads();
 	stage->samples->fast = (struct cs_fast_paths){ .cache = true, .sum = true, .skip = true };
 	if (perf_config(read_config, stage))
 		return -EINVAL;
@@ -190,7 +190,7 @@ int cs_options__choose(struct cs_stage *stage, struct itrace_synth_opts *opts,
 		stage->samples->fast.cache = false;
 	/* The log is to show each packet next to what came of it. */
 	if (opts->log) {
-		stage->spare_threads = 0;
+		stage->max_threads = 0;
 		stage->samples->fast.skip = false;
 	}
 

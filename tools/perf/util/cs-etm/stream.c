@@ -46,7 +46,7 @@ struct cs_stream *cs_stream__new(struct cs_stage *stage, const struct cs_unit *u
 		cs_stream__delete(stream);
 		return NULL;
 	}
-	stream->decoder->spare_threads = &stage->spare_threads;
+	stream->decoder->pool = stage->pool;
 	return stream;
 }
 

@@ -32,7 +32,9 @@ struct cs_stage {
 	u64 window_start, window_end;
 	/* For attach.c. */
 	struct cs_moment *moment;
-	unsigned int spare_threads;
+	unsigned int max_threads;
+	/* While the trace is played, unless there are to be no threads. */
+	struct cs_pool *pool;
 	struct cs_meter meter;
 	struct cs_errors errors;
 	struct cs_world world;

@@ -4,6 +4,7 @@
  * timestamp are compared by it. One without can be compared only by its position in the sideband.
  */
 #include "timeline.h"
+#include "decoder/pool.h"
 #include "isa.h"
 #include "observer.h"
 #include "pace.h"
@@ -128,6 +129,7 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 	}
 	stage->world.images.optional = stage->opts->quick || (observer && observer->tells_faults);
 	stage->world.names_early = stage->timing == CS_TIMING_NONE;
+	stage->pool = cs_pool__new(stage->max_threads);
 	cs_window__init(stage);
 	cs_isa__serve(&stage->world.images);
 	if (!err)
@@ -162,6 +164,7 @@ int cs_timeline__play(struct cs_stage *stage, struct cs_sideband *sideband,
 		cs_stream__delete(timeline.streams[i]);
 		free(chunks[i].list.items);
 	}
+	cs_pool__delete(stage->pool);
 	free(timeline.streams);
 	free(chunks);
 	cs_world__exit(&stage->world);

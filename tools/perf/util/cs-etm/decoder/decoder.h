@@ -200,8 +200,8 @@ struct cs_decoder {
 	u64 next_sample, sample_period;
 	/* About how many bytes of the input were left after the last run. */
 	size_t unread;
-	/* If the caller sets it: a count of threads, shared by decoders, that they may start. */
-	unsigned int *spare_threads;
+	/* If the caller sets it, it may parse packets ahead. */
+	struct cs_pool *pool;
 	const struct cs_decoder_ops *ops;
 };
 

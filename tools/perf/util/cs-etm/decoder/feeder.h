@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A thread that runs a parser ahead of its user, from one input on to the next. It makes the same
+ * Runs a parser ahead of its user, on a pool's threads, from one input on to the next. It makes the same
  * batches as the user would.
  */
 #ifndef __CS_ETM_DECODER_FEEDER_H
 #define __CS_ETM_DECODER_FEEDER_H
 
 #include "parser.h"
+#include "pool.h"
 
 #define CS_BATCH_SIZE 1024
 
@@ -31,8 +32,8 @@ static inline bool cs_batch__is_last(const struct cs_batch *batch)
 
 struct cs_feeder;
 
-/* @parser is the feeder's until it is deleted. NULL if there can be no thread. */
-struct cs_feeder *cs_feeder__new(struct cs_parser *parser);
+/* @parser is the feeder's until it is deleted. NULL if @pool has no room. */
+struct cs_feeder *cs_feeder__new(struct cs_pool *pool, struct cs_parser *parser);
 void cs_feeder__delete(struct cs_feeder *feeder);
 
 /*

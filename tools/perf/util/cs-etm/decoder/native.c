@@ -406,7 +406,7 @@ static int native__start(struct cs_decoder *decoder, const struct cs_input *inpu
 	d->has_context = false;
 	d->resume = true;
 	d->nr_returns = 0;
-	cs_reader__start(&d->reader, &d->config, input, decoder->spare_threads);
+	cs_reader__start(&d->reader, &d->config, input, decoder->pool);
 	return 0;
 }
 

@@ -22,20 +22,19 @@ void cs_reader__stop(struct cs_reader *reader)
 
 	cs_feeder__delete(reader->feeder);
 	reader->feeder = NULL;
-	++*reader->spare_threads;
 }
 
 void cs_reader__start(struct cs_reader *reader, const struct cs_config *config,
-		      const struct cs_input *input, unsigned int *spare_threads)
+		      const struct cs_input *input, struct cs_pool *pool)
 {
 	if (!reader->feeder || !cs_batch__is_last(reader->batch)) {
 		cs_reader__stop(reader);
 		cs_parser__init(&reader->parser, config, input);
 	}
-	reader->is_last_fed = !input->next;
+	reader->is_last_input = !input->next;
 	reader->bytes_before += reader->input_size;
 	reader->input_size = size_of(input);
-	reader->spare_threads = spare_threads;
+	reader->pool = pool;
 	reader->batch = &reader->own_batch;
 	reader->own_batch.nr = 0;
 	reader->own_batch.unread = input->size;
@@ -45,23 +44,13 @@ void cs_reader__start(struct cs_reader *reader, const struct cs_config *config,
 	memset(reader->searches, 0, sizeof(reader->searches));
 }
 
-static void try_feeder(struct cs_reader *reader)
+static bool is_worth_feeding(const struct cs_reader *reader)
 {
-	unsigned int spare = reader->spare_threads ? *reader->spare_threads : 0;
-	struct cs_input *input = &reader->parser.input;
-	/* The last thread is given back after each input, for whichever CPU is busy then. */
-	bool goes_on = input->next && spare > 1;
-	/* One batch may be all that is wanted for a long time, to tell when the input's turn is. */
-	bool is_long = reader->batch_index && size_of(input) >= MIN_FED_SIZE;
+	const struct cs_input *input = &reader->parser.input;
 
-	if (!spare || !(is_long || (goes_on && reader->bytes_before >= MIN_FED_SIZE)))
-		return;
-
-	if (!goes_on)
-		input->next = NULL;
-	reader->is_last_fed = !goes_on;
-	reader->feeder = cs_feeder__new(&reader->parser);
-	*reader->spare_threads = reader->feeder ? spare - 1 : 0;
+	/* The first batch may be all that is wanted, to tell when the input's turn is. */
+	return (reader->batch_index && size_of(input) >= MIN_FED_SIZE) ||
+	       (input->next && reader->bytes_before >= MIN_FED_SIZE);
 }
 
 static struct cs_element *batch_end(const struct cs_reader *reader)
@@ -89,14 +78,14 @@ void cs_reader__refill(struct cs_reader *reader)
 	}
 
 	reader->batch_index += reader->batch->nr;
-	if (!reader->feeder)
-		try_feeder(reader);
+	if (!reader->feeder && is_worth_feeding(reader))
+		reader->feeder = cs_feeder__new(reader->pool, &reader->parser);
 
 	if (!reader->feeder) {
 		cs_batch__parse(batch, &reader->parser);
 	} else {
 		batch = cs_feeder__take(reader->feeder);
-		if (cs_batch__is_last(batch) && reader->is_last_fed) {
+		if (cs_batch__is_last(batch) && reader->is_last_input) {
 			reader->own_batch = *batch;
 			batch = &reader->own_batch;
 			cs_reader__stop(reader);

@@ -13,9 +13,8 @@ struct cs_reader {
 	struct cs_batch *batch;
 	/* Private. */
 	struct cs_feeder *feeder;
-	unsigned int *spare_threads;
-	/* The feeder ends with the present input. */
-	bool is_last_fed;
+	struct cs_pool *pool;
+	bool is_last_input;
 	/* Of the present input, and of all before it. */
 	u64 input_size, bytes_before;
 	u64 batch_index;
@@ -32,9 +31,9 @@ struct cs_reader {
 	struct cs_batch own_batch;
 };
 
-/* @reader is zeroed or has been used. For much input, it borrows one of @spare_threads. */
+/* @reader is zeroed or has been used. @pool, which may be NULL, parses long inputs. */
 void cs_reader__start(struct cs_reader *reader, const struct cs_config *config,
-		      const struct cs_input *input, unsigned int *spare_threads);
+		      const struct cs_input *input, struct cs_pool *pool);
 void cs_reader__stop(struct cs_reader *reader);
 
 /* Get more elements, once @next has reached @end. */
