@@ -11,7 +11,7 @@
 #include <linux/hash.h>
 #include <linux/types.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
 #define MEMO_OFFSET_BITS 23
 #define MEMO_MAX_SIZE	 (sizeof(u64) << MEMO_OFFSET_BITS)
@@ -62,11 +62,17 @@ static inline void *memo_entry__value(struct memo_entry *entry)
 static __always_inline bool memo__is_for(const void *value, const u64 *key, size_t key_words)
 {
 	const u64 *own = (const u64 *)value - key_words;
-	u64 difference = 0;
 
-	for (size_t i = 0; i < key_words; i++)
-		difference |= own[i] ^ key[i];
-	return !difference;
+	if (!__builtin_constant_p(key_words))
+		return !memcmp(own, key, key_words * sizeof(*key));
+
+	/* A word at a time: a wider load would have to wait for the stores that have made @key. */
+#pragma GCC unroll 8
+	for (size_t i = 0; i < key_words; i++) {
+		if (own[i] != key[i])
+			return false;
+	}
+	return true;
 }
 
 /* The value for @key, or NULL. It stays where it is until the memo is cleared. */

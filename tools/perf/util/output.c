@@ -14,7 +14,7 @@
 void output__enlarge_buffer(FILE *fp)
 {
 	/* Small enough to stay in the CPU's cache. It must outlast the flush at exit. */
-	static char buffer[SZ_128K];
+	static char buffer[SZ_256K];
 
 	setvbuf(fp, buffer, _IOFBF, sizeof(buffer));
 	/* If it is a pipe, the reader can then take one buffer while we fill the next. */
