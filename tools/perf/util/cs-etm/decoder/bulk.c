@@ -68,6 +68,11 @@ static __always_inline unsigned int fold_timestamp(u64 bytes, u32 *folded)
 {
 	u32 payload = bytes >> 8, last = ~payload & 0x808080;
 
+	/* They are close together, so the CPU can guess the size and go on to the next packet. */
+	if (likely((bytes & 0x80ff) == CS_PACKET_TIMESTAMP)) {
+		*folded = (*folded & ~0x7f) | (payload & 0x7f);
+		return 2;
+	}
 	if ((u8)bytes != CS_PACKET_TIMESTAMP || unlikely(!last))
 		return 0;
 
@@ -97,11 +102,16 @@ static __always_inline size_t room(const struct cursor *at)
 	return (size_t)((char *)at->pairs - (char *)at->out) / sizeof(*at->out);
 }
 
+/* A shortcut, up to its last pair's atom packet. */
+struct stretch {
+	u32 atoms, nr_atoms, nr_pairs;
+};
+
 /*
  * Fold pairs of a timestamp and an atom packet for as long as time does not go back. The last
- * packet is left for parse_group(), and not yet among the shortcut's atoms. Returns how many pairs.
+ * packet is left for parse_group(). There may be no pair.
  */
-static __always_inline unsigned int open_shortcut(struct cursor *at)
+static __always_inline struct stretch fold_pairs(struct cursor *at)
 {
 	u32 time = cs_shortcut__fold_time(at->timestamp), count = 0, nr_pairs;
 	cs_folded_pair *pairs = at->pairs;
@@ -123,30 +133,34 @@ static __always_inline unsigned int open_shortcut(struct cursor *at)
 	}
 	nr_pairs = at->pairs - pairs;
 	if (!nr_pairs)
-		return 0;
+		return (struct stretch){};
 
 	at->next = next - 1;
 	at->pairs = pairs;
 	at->timestamp = cs_shortcut__unfold_time(time, at->timestamp);
 	count -= headers.nr_atoms[*at->next];
-	*at->out++ = (struct cs_element){
-		.value = at->timestamp,
-		.atoms = atoms & (BIT(count) - 1),
-		.type = CS_ELEMENT_SHORTCUT,
-		.info = count,
-	};
-	return nr_pairs;
+	return (struct stretch){ atoms & (BIT(count) - 1), count, nr_pairs };
 }
 
-/* After its flow element. */
-static __always_inline void close_shortcut(const struct cursor *at, unsigned int nr_pairs)
+static __always_inline void put_shortcut(struct cursor *at, struct stretch stretch,
+					 struct cs_element flow)
 {
-	struct cs_element *shortcut = at->out - 2;
-	u32 last = shortcut[1].atoms;
-	u64 atoms = shortcut->atoms | (u64)(last & ~CS_ATOMS_TARGET) << shortcut->info;
+	u64 atoms = stretch.atoms | (u64)(flow.atoms & ~CS_ATOMS_TARGET) << stretch.nr_atoms;
 
-	shortcut->atoms = atoms < CS_ATOMS_TARGET ? atoms | (last & CS_ATOMS_TARGET) : 0;
-	cs_shortcut__set_pairs(shortcut, at->pairs + nr_pairs - 1, nr_pairs);
+	at->out[0] = (struct cs_element){
+		.value = at->timestamp,
+		.atoms = atoms < CS_ATOMS_TARGET ? atoms | (flow.atoms & CS_ATOMS_TARGET) : 0,
+		.type = CS_ELEMENT_SHORTCUT,
+		.info = stretch.nr_atoms,
+	};
+	at->out[1] = (struct cs_element){
+		.value = flow.value,
+		.atoms = flow.atoms,
+		.type = CS_ELEMENT_FLOW,
+		.info = cs_shortcut__locate(at->out, at->pairs + stretch.nr_pairs - 1,
+					    stretch.nr_pairs),
+	};
+	at->out += 2;
 }
 
 /*
@@ -154,7 +168,8 @@ static __always_inline void close_shortcut(const struct cursor *at, unsigned int
  * could learn. So take up to four atom packets and an optional address at a time, with no branch
  * that depends on which they are. Returns false at any other packet.
  */
-static __always_inline bool parse_group(struct cursor *at, u64 *history, unsigned int *newest)
+static __always_inline bool parse_group(struct cursor *at, u64 *history, unsigned int *newest,
+					struct cs_element *flow)
 {
 	u64 bytes = get_unaligned_le64(at->next);
 	u64 others = (~(bytes & bytes << 1) & 0x80808080) | BIT_ULL(39);
@@ -193,7 +208,7 @@ static __always_inline bool parse_group(struct cursor *at, u64 *history, unsigne
 	history[(*newest + 1) % 4] = addr;
 	*newest += !!size;
 
-	*at->out++ = (struct cs_element){
+	*flow = (struct cs_element){
 		.value = addr,
 		.atoms = atoms | 1U << count | (u32) !!size << 31,
 		.type = CS_ELEMENT_FLOW,
@@ -212,17 +227,23 @@ parse_timed_flow(struct cs_parser *parser, struct cs_element *out, struct cs_ele
 
 	while (at.next <= end && room(&at) >= 2) {
 		const u8 *start = at.next;
-		unsigned int nr_pairs = 0;
+		struct stretch stretch = {};
+		struct cs_element flow;
 
 		if (parser->config.shortcuts && end - at.next >= SHORTCUT_BYTES &&
 		    room(&at) >= SHORTCUT_ROOM)
-			nr_pairs = open_shortcut(&at);
-		if (!nr_pairs)
+			stretch = fold_pairs(&at);
+		if (!stretch.nr_pairs)
 			parse_timestamp(&at);
-		if (!parse_group(&at, parser->history, &newest) && at.next == start)
-			break;
-		if (nr_pairs)
-			close_shortcut(&at, nr_pairs);
+
+		if (!parse_group(&at, parser->history, &newest, &flow)) {
+			if (at.next == start)
+				break;
+		} else if (stretch.nr_pairs) {
+			put_shortcut(&at, stretch, flow);
+		} else {
+			*at.out++ = flow;
+		}
 	}
 	*out_end = at.out + room(&at);
 	parser->timestamp = at.timestamp;
@@ -239,8 +260,9 @@ static noinline struct cs_element *parse_flow(struct cs_parser *parser, struct c
 	const u8 *end = parser->window + parser->len - CS_PACKET_MAX;
 	unsigned int newest = parser->newest;
 
-	while (at.next <= end && at.out < out_end && parse_group(&at, parser->history, &newest))
-		;
+	while (at.next <= end && at.out < out_end &&
+	       parse_group(&at, parser->history, &newest, at.out))
+		at.out++;
 	parser->pos = at.next - parser->window;
 	parser->newest = newest;
 	return at.out;

@@ -36,12 +36,11 @@ static inline u64 cs_shortcut__unfold_time(u32 pair, u64 near)
 /* In the flow element's @info: how many pairs there are, below how far the first is. */
 #define CS_SHORTCUT_COUNT_BITS 5
 
-/* The pairs go down in memory from @first. */
-static inline void cs_shortcut__set_pairs(struct cs_element *shortcut, const cs_folded_pair *first,
-					  unsigned int nr)
+/* That @info, for @nr pairs that go down in memory from @first. */
+static inline u32 cs_shortcut__locate(const struct cs_element *shortcut,
+				      const cs_folded_pair *first, unsigned int nr)
 {
-	shortcut[1].info = (first - (const cs_folded_pair *)shortcut) << CS_SHORTCUT_COUNT_BITS |
-			   nr;
+	return (first - (const cs_folded_pair *)shortcut) << CS_SHORTCUT_COUNT_BITS | nr;
 }
 
 static inline u32 cs_shortcut__pair(const struct cs_element *shortcut, size_t index)
