@@ -38,6 +38,15 @@ unsigned int summed__flags_for_report(bool filters_cpus)
 	return sum;
 }
 
+void summed__count_sample(struct hists *hists, const struct perf_sample *sample, bool filtered)
+{
+	u64 nr = sample->partial ? 0 : 1 + sample->repeats;
+
+	hists->stats.nr_samples += nr;
+	if (!filtered)
+		hists->stats.nr_non_filtered_samples += nr;
+}
+
 void summed__count_branch(struct branch_type_stat *stat, struct branch_info *branch,
 			  const struct perf_sample *sample)
 {

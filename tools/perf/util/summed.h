@@ -9,6 +9,7 @@
 struct branch_info;
 struct branch_type_stat;
 struct hist_entry;
+struct hists;
 struct perf_sample;
 
 /* The size of perf_sample.hints. */
@@ -16,6 +17,9 @@ struct perf_sample;
 
 /* The ITRACE_SUM_* flags that leave a report with the present sort keys and filters as it is. */
 unsigned int summed__flags_for_report(bool filters_cpus);
+
+/* As hists__inc_nr_samples(), for all the samples that @sample stands for. */
+void summed__count_sample(struct hists *hists, const struct perf_sample *sample, bool filtered);
 
 /* Count the type of @branch for each of the further samples that @sample stands for. */
 void summed__count_branch(struct branch_type_stat *stat, struct branch_info *branch,
