@@ -122,7 +122,10 @@ static const struct example a32[] = {
 	{ "sdiv r0, r1, r2", 0xe710f211, CS_INSN_PLAIN, 0, 0 },
 	{ "push {r4, pc}", 0xe92d8010, CS_INSN_PLAIN, 0, 0 },
 	{ "ldr r0, [pc]", 0xe59f0000, CS_INSN_PLAIN, 0, 0 },
-	{ "dmb ish", 0xf57ff05b, CS_INSN_PLAIN, 0, 0 },
+	{ "dmb ish", 0xf57ff05b, CS_INSN_FENCE, 0, 0 },
+	{ "dsb sy", 0xf57ff04f, CS_INSN_FENCE, 0, 0 },
+	{ "mcr p15, 0, r3, c7, c10, 5", 0xee073fba, CS_INSN_FENCE, 0, 0 },
+	{ "clrex", 0xf57ff01f, CS_INSN_PLAIN, 0, 0 },
 };
 
 static const struct example t32[] = {
@@ -160,7 +163,10 @@ static const struct example t32[] = {
 	{ "pop {r4}", 0xbc10, CS_INSN_PLAIN, 0, 0 },
 	{ "nop.w", 0xf3af8000, CS_INSN_PLAIN, 0, 0 },
 	{ "pld [r0]", 0xf890f000, CS_INSN_PLAIN, 0, 0 },
-	{ "dmb ish", 0xf3bf8f5b, CS_INSN_PLAIN, 0, 0 },
+	{ "dmb ish", 0xf3bf8f5b, CS_INSN_FENCE, 0, 0 },
+	{ "dsb sy", 0xf3bf8f4f, CS_INSN_FENCE, 0, 0 },
+	{ "mcr p15, 0, r3, c7, c10, 4", 0xee073f9a, CS_INSN_FENCE, 0, 0 },
+	{ "clrex", 0xf3bf8f2f, CS_INSN_PLAIN, 0, 0 },
 };
 
 static bool classified(enum cs_isa isa, const struct example *e)

@@ -39,7 +39,8 @@ void fuzz_instructions(struct fuzz_input input)
 {
 	static const enum cs_isa isas[] = { CS_ISA_A64, CS_ISA_A32, CS_ISA_T32 };
 	unsigned int choice = fuzz_input__take(&input, 1), limit = fuzz_input__take(&input, 1);
-	unsigned int mode = isas[choice % ARRAY_SIZE(isas)] | (choice & CS_MODE_WAITS);
+	unsigned int mode = isas[choice % ARRAY_SIZE(isas)] |
+			    (choice & (CS_MODE_WAITS | CS_MODE_FENCES));
 	struct fuzzed_image fuzzed = { { .read = read_image, .size = input.size + choice / 32 },
 				       input };
 	struct cs_code *code = cs_code__new();

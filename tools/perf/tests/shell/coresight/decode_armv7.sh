@@ -15,6 +15,7 @@ armv7()
 		code .a32 arm:   nop  blr  b arm		# 1000 1004 1008
 		code .t32 thumb: nop  nop.w  nop  nop.w  ret	# 100c 100e 1012 1014 1018
 		code .org 1020 .a32 vector: nop  nop  b vector	# 1020 1024 1028
+		code fences: .inst f57ff05b  .inst ee070f9a  b fences	# 102c 1030 1034: DMB, CP15DSB
 		1 100 exec app
 		2 100 mmap /app
 		3 100/101 fork 100
@@ -95,6 +96,16 @@ for time in "0 e41c" "0x10000000 b817"; do
 		082010000020 "42${time#* }" 80
 	expect --itrace=i3iT --ns -F time,ip <<<"0.000003000: 1028"
 done
+
+armv7 "PTM: memory barriers take no atom" ptm 082c10000020 80
+expect_ips 102c 1030 1034
+armv7 "PTM: or one each, if ETMCCER says so" "ptm etmccer=0x1000000" 082c10000020 88 80 80
+expect_ips 102c 1030 1034 102c
+expect_branches <<END
+tr strt jmp	0 => 102c
+jmp		1034 => 102c
+tr end		102c => 0
+END
 
 # count_errors PATTERN
 count_errors()

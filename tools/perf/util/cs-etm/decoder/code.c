@@ -143,6 +143,13 @@ static struct cs_block *reserve_block(struct cs_code *code)
 	return (struct cs_block *)&arena->bytes[arena->used / sizeof(u64)];
 }
 
+static bool takes_atom(const struct cs_insn *insn, unsigned int mode)
+{
+	return insn->kind >= CS_INSN_BARRIER ||
+	       (insn->kind == CS_INSN_WAIT && (mode & CS_MODE_WAITS)) ||
+	       (insn->kind == CS_INSN_FENCE && (mode & CS_MODE_FENCES));
+}
+
 static void scan_block(struct cs_block *block, const struct cs_image *image, u64 offset,
 		       unsigned int mode, unsigned int limit)
 {
@@ -167,8 +174,7 @@ static void scan_block(struct cs_block *block, const struct cs_image *image, u64
 		block->last = cs_insn__classify(isa, insn, offset + block->size);
 		block->size += block->last.size;
 		block->insns++;
-		block->takes_atom = block->last.kind >=
-				    (mode & CS_MODE_WAITS ? CS_INSN_WAIT : CS_INSN_BARRIER);
+		block->takes_atom = takes_atom(&block->last, mode);
 		if (!limit && (block->takes_atom || block->last.kind == CS_INSN_UNDEFINED))
 			return;
 	}

@@ -55,13 +55,14 @@ void cs_code__delete(struct cs_code *code);
 /* Returns 0, or -E2BIG when the images add up to more than 2^56 bytes. */
 int cs_code__add_image(struct cs_code *code, struct cs_image *image);
 
-/* How code is cut into blocks: an enum cs_isa, with this flag where waits take an atom. */
-#define CS_MODE_ISA   3
-#define CS_MODE_WAITS 4
+/* How code is cut into blocks: an enum cs_isa, with a flag for each kind that takes an atom too. */
+#define CS_MODE_ISA    3
+#define CS_MODE_WAITS  4
+#define CS_MODE_FENCES 8
 
 static inline u64 cs_code__key(u64 flat_addr, unsigned int mode)
 {
-	return flat_addr << 3 | mode;
+	return flat_addr << 4 | mode;
 }
 
 /*

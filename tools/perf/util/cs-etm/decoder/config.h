@@ -56,7 +56,7 @@ static inline bool cs_config__traces_waits(const struct cs_config *config)
 }
 
 /* And DMB and DSB? */
-static inline bool cs_config__traces_barriers(const struct cs_config *config)
+static inline bool cs_config__traces_fences(const struct cs_config *config)
 {
 	return config->protocol == CS_PROTOCOL_PTM && (config->etmccer & BIT(24));
 }

@@ -4,7 +4,6 @@
 struct cs_decoder *cs_decoder__new(const struct cs_config *config, enum cs_engine engine,
 				   struct cs_code *code)
 {
-	if (engine == CS_ENGINE_OPENCSD || cs_config__traces_barriers(config))
-		return cs_opencsd__new(config, code);
-	return cs_native__new(config, code);
+	return engine == CS_ENGINE_OPENCSD ? cs_opencsd__new(config, code) :
+					     cs_native__new(config, code);
 }

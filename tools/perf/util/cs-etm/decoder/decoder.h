@@ -214,10 +214,7 @@ struct cs_decoder_ops {
 	void (*delete)(struct cs_decoder *decoder);
 };
 
-/*
- * A PTM that gives memory barriers an atom goes to OpenCSD whatever @engine is. Returns NULL on
- * failure.
- */
+/* Returns NULL on failure. */
 struct cs_decoder *cs_decoder__new(const struct cs_config *config, enum cs_engine engine,
 				   struct cs_code *code);
 

@@ -64,6 +64,7 @@ static const struct encoding a32[] = {
 	{ 0xfe000000, 0xfa000000, CS_INSN_CALL, A32_TO_T32, false },   /* BLX */
 	{ 0xfe500000, 0xf8100000, CS_INSN_ERET, INDIRECT, false },     /* RFE */
 	{ 0xfffffff0, 0xf57ff060, CS_INSN_BARRIER, NO_TARGET, false }, /* ISB */
+	{ 0xffffffe0, 0xf57ff040, CS_INSN_FENCE, NO_TARGET, false },   /* DSB, DMB */
 	{ 0xf0000000, 0xf0000000, CS_INSN_PLAIN, NO_TARGET, false },
 	/* The rest, whose condition is in the top four bits. */
 	{ 0x0f000000, 0x0a000000, CS_INSN_JUMP, A32_IMM24, false },    /* B */
@@ -76,6 +77,7 @@ static const struct encoding a32[] = {
 	{ 0x0fffffff, 0x0160006e, CS_INSN_ERET, INDIRECT, false },     /* ERET */
 	{ 0x0ffffffe, 0x0320f002, CS_INSN_WAIT, NO_TARGET, false },    /* WFE, WFI */
 	{ 0x0fff0fff, 0x0e070f95, CS_INSN_BARRIER, NO_TARGET, false }, /* CP15ISB */
+	{ 0x0fff0fdf, 0x0e070f9a, CS_INSN_FENCE, NO_TARGET, false },   /* CP15DSB, CP15DMB */
 	{ 0x0e508000, 0x08508000, CS_INSN_ERET, INDIRECT, false },     /* LDM {PC}^ */
 	{ 0x0e1f8000, 0x081d8000, CS_INSN_RETURN, INDIRECT, false },   /* LDM SP, POP {PC} */
 	{ 0x0e1f8000, 0x081b8000, CS_INSN_RETURN, INDIRECT, false },   /* LDM FP, {PC} */
@@ -112,6 +114,8 @@ static const struct encoding t16[] = {
 static const struct encoding t32[] = {
 	{ 0xfffffff0, 0xf3bf8f60, CS_INSN_BARRIER, NO_TARGET, false }, /* ISB */
 	{ 0xffff0fff, 0xee070f95, CS_INSN_BARRIER, NO_TARGET, false }, /* CP15ISB */
+	{ 0xffffffe0, 0xf3bf8f40, CS_INSN_FENCE, NO_TARGET, false },   /* DSB, DMB */
+	{ 0xffff0fdf, 0xee070f9a, CS_INSN_FENCE, NO_TARGET, false },   /* CP15DSB, CP15DMB */
 	{ 0xfffffffe, 0xf3af8002, CS_INSN_WAIT, NO_TARGET, false },    /* WFE, WFI */
 	{ 0xfff0d000, 0xf3c08000, CS_INSN_JUMP, INDIRECT, false },     /* BXJ */
 	{ 0xfff0d000, 0xf3d08000, CS_INSN_ERET, INDIRECT, false },     /* SUBS PC, LR; ERET */

@@ -13,6 +13,8 @@ enum cs_insn_kind {
 	CS_INSN_SVC,
 	CS_INSN_HVC, /* or SMC, and only in A64 */
 	CS_INSN_UNDEFINED,
+	/* DMB and DSB in AArch32, which take an atom only where cs_config__traces_fences(). */
+	CS_INSN_FENCE,
 	/* This takes an atom only where cs_config__traces_waits(). */
 	CS_INSN_WAIT,
 	/* ISB and TSTART: an atom, and no change of flow. */

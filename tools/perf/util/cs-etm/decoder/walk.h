@@ -70,7 +70,8 @@ static inline enum cs_isa current_isa(const struct native *d)
 
 static inline unsigned int current_mode(const struct native *d)
 {
-	return current_isa(d) | (cs_config__traces_waits(&d->config) ? CS_MODE_WAITS : 0);
+	return current_isa(d) | (cs_config__traces_waits(&d->config) ? CS_MODE_WAITS : 0) |
+	       (cs_config__traces_fences(&d->config) ? CS_MODE_FENCES : 0);
 }
 
 static inline u64 plain_address(const struct native *d, u64 addr)
