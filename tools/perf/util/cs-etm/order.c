@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "order.h"
+#include "remap.h"
 #include "util/evlist.h"
 #include "util/sample.h"
 #include "util/session.h"
-#include "util/dso.h"
-#include "util/machine.h"
-#include "util/map.h"
-#include "util/maps.h"
-#include "util/thread.h"
-#include <linux/string.h>
 #include <perf/event.h>
 
 #define MAX_UNTRACED_SAMPLES 1024
@@ -139,57 +134,6 @@ static bool may_be_reborn(const struct cs_entry *left, u64 addr)
 	       (left->number < 0 && addr);
 }
 
-/* What the maps delivered so far say of an MMAP record that is not. */
-struct survey {
-	const union perf_event *event;
-	u64 caller;
-	/* An address of other code that the record covers, or 0. */
-	u64 replaced;
-	bool has_loader, called_by_loader;
-};
-
-static const char *filename_of(const union perf_event *event, size_t *room)
-{
-	const char *name = event->header.type == PERF_RECORD_MMAP ? event->mmap.filename :
-								    event->mmap2.filename;
-
-	*room = max((const char *)event + event->header.size, name) - name;
-	return name;
-}
-
-static int survey_map(struct map *map, void *data)
-{
-	struct survey *survey = data;
-	const struct perf_record_mmap *mmap = &survey->event->mmap;
-	const char *base = dso__short_name(map__dso(map)), *name;
-	size_t room;
-
-	name = filename_of(survey->event, &room);
-	if (map__start(map) < mmap->start + mmap->len && mmap->start < map__end(map) &&
-	    (map__start(map) - map__pgoff(map) != mmap->start - mmap->pgoff ||
-	     strncmp(dso__name(map__dso(map)), name, room) != 0))
-		survey->replaced = max_t(u64, map__start(map), mmap->start);
-
-	if (strstarts(base, "ld-") || strstarts(base, "linker")) {
-		survey->has_loader = true;
-		survey->called_by_loader |= survey->caller - map__start(map) < map__size(map);
-	}
-	return 0;
-}
-
-static struct survey survey_maps(const struct cs_place *place, const struct cs_task *task,
-				 size_t index)
-{
-	struct survey survey = { .event = event_at(place, index), .caller = task->left.addr };
-	struct thread *thread = machine__find_thread(
-		cs_sideband__machine(place->sideband, task->vm), -1, task->tid);
-
-	if (thread)
-		maps__for_each_map(thread__maps(thread), survey_map, &survey);
-	thread__put(thread);
-	return survey;
-}
-
 /*
  * The first pending record of @task that would change what its earlier code looks like, or
  * SIZE_MAX. A mere new mapping would not, and can wait until its code runs.
@@ -214,7 +158,7 @@ static size_t next_visible(const struct cs_place *place, struct cs_task *task)
 	task->visible = SIZE_MAX;
 	for_each_ahead(index, &task->changes, *first, SIZE_MAX) {
 		if (!is_mmap(event_at(place, *index)) ||
-		    survey_maps(place, task, *index).replaced) {
+		    cs_remap__replaces(place->sideband, task, event_at(place, *index))) {
 			task->visible = *index;
 			break;
 		}
@@ -224,15 +168,11 @@ static size_t next_visible(const struct cs_place *place, struct cs_task *task)
 
 /*
  * Did the mmap() that has just returned make the record at @index, which replaces code? Not if a
- * record that comes first still waits for its code to run, or if the old code has not run: then
- * that is still being loaded. Where a dynamic loader maps the libraries, only its calls count.
+ * record that comes first still waits for its code to run.
  */
 static bool made_replacement(const struct cs_place *place, const struct cs_task *task, size_t index)
 {
 	const struct cs_task *leader = cs_tasks__find(place->tasks, task->vm, task->pid);
-	struct survey survey;
-	const char *name;
-	size_t room;
 
 	if (task->left.number != NR_MMAP || !is_mmap(event_at(place, index)) || !leader ||
 	    !leader->space)
@@ -240,16 +180,10 @@ static bool made_replacement(const struct cs_place *place, const struct cs_task 
 
 	/* The vDSO may never run. */
 	for (const u32 *earlier = task->visible_from; *earlier < index; earlier++) {
-		name = filename_of(event_at(place, *earlier), &room);
-		if (room && *name != '[')
+		if (cs_remap__is_of_file(event_at(place, *earlier)))
 			return false;
 	}
-
-	survey = survey_maps(place, task, index);
-	name = filename_of(survey.event, &room);
-	return cs_space__find(leader->space, survey.replaced) &&
-	       (survey.called_by_loader || !survey.has_loader ||
-		!memmem(name, strnlen(name, room), ".so", 3));
+	return cs_remap__is_made(place->sideband, task, leader->space, event_at(place, index));
 }
 
 /* A thread makes its records in system calls. With none to come, they have all been made. */
