@@ -42,6 +42,7 @@ static void deal_range(struct dealer *dealer, const struct pair *range)
 	struct place start = place_of(dealer, range->first >> ENTRY_SHIFT);
 	struct place end = place_of(dealer, range->second);
 	const struct cs_image *before, *after;
+	bool ends_narrow;
 
 	if (start.binary == end.binary && start.addr <= end.addr) {
 		give(dealer, start.binary, list, start.addr, end.addr, range->count);
@@ -53,8 +54,10 @@ static void deal_range(struct dealer *dealer, const struct pair *range)
 			  .items[cs_images__index(dealer->images, range->first >> ENTRY_SHIFT)]
 			  ->image;
 	after = &dealer->images->list.items[cs_images__index(dealer->images, range->second)]->image;
+	ends_narrow = cs_code__isa_at(dealer->images->code, before, before->size - 2) == CS_ISA_T32;
 	give(dealer, start.binary, list, start.addr,
-	     start.addr + (before->base + before->size - 4 - (range->first >> ENTRY_SHIFT)),
+	     start.addr + (before->base + before->size - (ends_narrow ? 2 : 4) -
+			   (range->first >> ENTRY_SHIFT)),
 	     range->count);
 	give(dealer, end.binary, BINARY_REENTERED_RANGES, end.addr - (range->second - after->base),
 	     end.addr, range->count);

@@ -153,3 +153,19 @@ expect_from counted < <(on_data script --itrace=b -F cpu,flags,ip,addr | awk '
 	!/strt/ && (start[$1] != from || !/ int|tr end +[0-9a-f]+ =>/) { ranges++ }
 	{ start[$1] = to }
 	END { print branches, ranges }')
+
+for ending in "nop.w 1004" "nop*2 1006"; do
+	scenario "code runs on into the next file after $ending" <<-END
+		unit 0 cid
+		image /app 1000
+		code .t32 main: nop  nop  ${ending% *}
+		image /lib 1008
+		code .t32 far: nop  ret
+		1 100 exec app
+		2 100 mmap /app size=8
+		3 100 mmap /lib
+		trace 0 cid 100 aarch32 start main E
+		9 100 aux
+	END
+	expect_from profile bolt <<<"F 1000 ${ending#* } 1"
+done

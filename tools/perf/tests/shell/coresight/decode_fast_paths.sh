@@ -206,12 +206,26 @@ for config in 'sum = 1' 'sum = 0'; do
 	done
 done
 
+# A parser's thread runs on from one fragment to the next, of which some are empty or cut short.
+scenario "many short fragments" <<END
+unit 0 cid raw
+$(app)
+$(for ((n = 1; n < 200; n++)); do
+	((n % 7)) && echo "trace 0 cid 100 start main repeat $((n * n % 1500)) $(lap)"
+	echo "$((10 + n)) 100 aux $( ((n % 5 || !(n % 7))) || echo truncated lose-tail=3)"
+done)
+END
+same script --itrace=i500il4e -F ip,brstack
+threads=1 same coresight profile --format bolt -o -
+
 title="random programs"
 rm -rf "$data" "$work/symfs"
 perf test -w cs_etm_synth "$work" per-cpu 1 || fail "no recording"
 same script --itrace=i1000il -F tid,cpu,time,ip,brstack
 same report --stdio -n --sort comm,dso --itrace=i100i
-threads=2 same inject --itrace=i1000il64 --strip
+same coresight profile --format bolt --dsos database -o -
+threads=1 same inject --itrace=i1000il64 --strip
+threads=1 same coresight coverage --format drcov -o -
 
 # Most of these trees is below the threshold. One process has one order for equal branches.
 perf test -w cs_etm_synth "$work" per-thread 0.01 || fail "no recording"
