@@ -11,7 +11,7 @@
 #include "util/symbol.h"
 #include <sched.h>
 
-/* Each takes a megabyte, and sleeps unless its CPU's trace is wanted. */
+/* More could not keep busy, as one thread has to follow all that they parse. */
 #define DEFAULT_THREADS 16
 /* What perf makes of an i with no number. */
 #define DEFAULT_PERIOD 100000
