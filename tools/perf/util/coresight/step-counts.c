@@ -76,7 +76,7 @@ static u64 follow(struct step_counts *counts, const struct step_slot *slot, u64 
 		entry = block->flat_addr << ENTRY_SHIFT | (entry & BY_RETURN);
 	starts[0] = entry;
 
-	/* With no branch that depends on the atoms, which would be mispredicted half of the time. */
+	/* With no branch that depends on the atoms, which cannot be predicted. */
 	for (u32 atoms = slot->atoms;; block = block->next[atoms & 1], atoms >>= 1) {
 		if (unlikely(!block->counts[TIMES_RUN]) &&
 		    cs_array__add(&counts->flat.blocks, block))

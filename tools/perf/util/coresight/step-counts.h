@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Private to counts.c: from a log of steps to flat counts. Of the backend it touches only blocks that
- * the steps lead through, so it can run on a thread of its own.
+ * Private to counts.c: from a log of steps to flat counts. Of the backend it touches only blocks
+ * that the steps lead through, so it can run on a thread of its own.
  */
 #ifndef __CORESIGHT_STEP_COUNTS_H
 #define __CORESIGHT_STEP_COUNTS_H
@@ -12,7 +12,7 @@
 struct logged_step {
 	union {
 		struct cs_block *block;
-		/* The target of the taken branch before it, or 0; otherwise the last instruction. */
+		/* After a taken branch its target, or 0; otherwise the last instruction. */
 		u64 stop_addr;
 	};
 	u32 atoms;

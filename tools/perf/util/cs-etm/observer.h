@@ -38,7 +38,7 @@ struct cs_observer {
 
 	/* It needs the threads' call stacks. */
 	bool needs_stacks;
-	/* It needs the time of each step, from cs_flow__time_ahead(), not just of the first and last in each image. */
+	/* It needs cs_flow__time_ahead(), not just the first and last time in each image. */
 	bool needs_times;
 	/* It tells the user of gaps and of missing files by itself. */
 	bool tells_faults;

@@ -15,8 +15,8 @@ bool cs_remap__replaces(const struct cs_sideband *sideband, const struct cs_task
 
 /*
  * Did the mmap() that @task has just left make it? Not if the code that it replaces has not run in
- * @space: then that is still being loaded. Where a dynamic loader maps the libraries, only its calls
- * count.
+ * @space: then that is still being loaded. Where a dynamic loader maps the libraries, only its
+ * calls count.
  */
 bool cs_remap__is_made(const struct cs_sideband *sideband, const struct cs_task *task,
 		       struct cs_space *space, const union perf_event *event);

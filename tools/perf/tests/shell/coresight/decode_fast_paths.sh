@@ -206,6 +206,19 @@ for config in 'sum = 1' 'sum = 0'; do
 	done
 done
 
+# With no thread, a copy of the parser looks for the next timestamp.
+scenario "timestamps that are far apart" <<END
+unit 0 timestamps
+$(app)
+trace 0 start main ts 1000
+$(for ((n = 1; n <= 50; n++)); do
+	echo "trace 0 ts ${n}00000 repeat 10 $(lap)"
+	echo "trace 0 instrument 1 repeat 3000 $(lap)"
+done)
+9000000 100 aux
+END
+same script --itrace=i17i --ns -F time,ip
+
 # A parser's thread runs on from one fragment to the next, of which some are empty or cut short.
 scenario "many short fragments" <<END
 unit 0 cid raw

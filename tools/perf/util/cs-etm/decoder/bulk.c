@@ -93,7 +93,7 @@ static __always_inline void parse_timestamp(struct cursor *at)
 	*at->out++ = (struct cs_element){ .value = at->timestamp, .type = CS_ELEMENT_TIMESTAMP };
 }
 
-/* The most that a shortcut takes of the input, up to its flow element; and of the room, with that. */
+/* The most that a shortcut takes: of the input up to its flow element, and of the room. */
 #define SHORTCUT_BYTES (5 * CS_SHORTCUT_PAIRS)
 #define SHORTCUT_ROOM  (2 + CS_SHORTCUT_PAIRS * sizeof(cs_folded_pair) / sizeof(struct cs_element))
 

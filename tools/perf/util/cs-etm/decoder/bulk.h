@@ -10,7 +10,8 @@ void cs_bulk__init(void);
 
 /*
  * With no element in doubt or incomplete: parse from @out up to @end, and stop at any other packet
- * or near the end of the window. *@end comes down by what shortcuts keep there. Returns the end of what it wrote.
+ * or near the end of the window. *@end comes down by what shortcuts keep there. Returns the end of
+ * what it wrote.
  */
 struct cs_element *cs_bulk__parse(struct cs_parser *parser, struct cs_element *out,
 				  struct cs_element **end);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Runs a parser ahead of its user, on a pool's threads, from one input on to the next. It makes the same
- * batches as the user would.
+ * Runs a parser ahead of its user, on a pool's threads, from one input on to the next. It makes the
+ * same batches as the user would.
  */
 #ifndef __CS_ETM_DECODER_FEEDER_H
 #define __CS_ETM_DECODER_FEEDER_H

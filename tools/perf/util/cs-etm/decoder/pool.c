@@ -69,7 +69,7 @@ static void *serve(void *data)
 
 		if (!queue)
 			pthread_cond_wait(&pool->work_came, &pool->lock);
-		/* Stay for as long as the user is waiting for it, and a while for the cache's sake. */
+		/* Stay while the user waits for it, and a while for the cache's sake. */
 		for (int i = 0;
 		     queue && backlog(queue) && (i < CS_QUEUE_STRIDE / 2 || queue == pool->awaited);
 		     i++)

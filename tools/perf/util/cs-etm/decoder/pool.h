@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Threads that work for one user, which is the only thread to call these functions. Rather than wait
- * for them, it lends a hand, so there need be no more threads than CPUs.
+ * Threads that work for one user, which is the only thread to call these functions. Rather than
+ * wait for them, it lends a hand, so there need be no more threads than CPUs.
  */
 #ifndef __CS_ETM_DECODER_POOL_H
 #define __CS_ETM_DECODER_POOL_H
@@ -33,7 +33,7 @@ struct cs_pool *cs_pool__new(unsigned int max_threads);
 /* It must have no queues. @pool may be NULL. */
 void cs_pool__delete(struct cs_pool *pool);
 
-/* Will it take another queue? Their number is limited for their buffers' sake. @pool may be NULL. */
+/* Will it take another queue? Their buffers limit their number. @pool may be NULL. */
 bool cs_pool__has_room(const struct cs_pool *pool);
 
 /* With no job allowed yet. */

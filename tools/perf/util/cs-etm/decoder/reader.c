@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <linux/kernel.h>
 #include <linux/sizes.h>
-#include <linux/string.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Less is parsed before a thread would have started. */
 #define MIN_FED_SIZE SZ_128K
@@ -24,14 +24,20 @@ void cs_reader__stop(struct cs_reader *reader)
 	reader->feeder = NULL;
 }
 
+static bool has_run_on_to(const struct cs_reader *reader, const struct cs_input *input)
+{
+	return reader->feeder && reader->batch->nr && cs_batch__is_last(reader->batch) &&
+	       input->data == reader->next_input->data && input->next == reader->next_input->next;
+}
+
 void cs_reader__start(struct cs_reader *reader, const struct cs_config *config,
 		      const struct cs_input *input, struct cs_pool *pool)
 {
-	if (!reader->feeder || !cs_batch__is_last(reader->batch)) {
+	if (!has_run_on_to(reader, input)) {
 		cs_reader__stop(reader);
 		cs_parser__init(&reader->parser, config, input);
 	}
-	reader->is_last_input = !input->next;
+	reader->next_input = input->next;
 	reader->bytes_before += reader->input_size;
 	reader->input_size = size_of(input);
 	reader->pool = pool;
@@ -85,7 +91,7 @@ void cs_reader__refill(struct cs_reader *reader)
 		cs_batch__parse(batch, &reader->parser);
 	} else {
 		batch = cs_feeder__take(reader->feeder);
-		if (cs_batch__is_last(batch) && reader->is_last_input) {
+		if (cs_batch__is_last(batch) && !reader->next_input) {
 			reader->own_batch = *batch;
 			batch = &reader->own_batch;
 			cs_reader__stop(reader);
@@ -129,12 +135,19 @@ static void search_in(struct cs_search *search, enum cs_landmark landmark,
 	}
 }
 
+static void log_nothing(u64 offset __maybe_unused, const u8 *bytes __maybe_unused,
+			size_t size __maybe_unused)
+{
+}
+
 static int search_beyond_batch(const struct cs_reader *reader, struct cs_search *search,
 			       enum cs_landmark landmark)
 {
 	const struct cs_batch *batch;
-	struct cs_element elements[64];
-	struct cs_parser *scout;
+	struct {
+		struct cs_parser parser;
+		struct cs_batch batch;
+	} *scout;
 
 	for (size_t n = 0; reader->feeder && (batch = cs_feeder__peek(reader->feeder, n)); n++) {
 		search_in(search, landmark, batch->elements, batch->elements + batch->nr);
@@ -142,15 +155,18 @@ static int search_beyond_batch(const struct cs_reader *reader, struct cs_search 
 			return 0;
 	}
 
-	scout = memdup(&reader->parser, sizeof(*scout));
+	scout = malloc(sizeof(*scout));
 	if (!scout)
 		return -ENOMEM;
 
-	scout->config.log_packet = NULL;
+	/* It must make the very batches that the reader will, or it would count other elements. */
+	scout->parser = reader->parser;
+	if (scout->parser.config.log_packet)
+		scout->parser.config.log_packet = log_nothing;
 	while (!search->done) {
-		size_t count = cs_parser__parse(scout, elements, ARRAY_SIZE(elements));
-
-		search_in(search, landmark, elements, elements + count);
+		cs_batch__parse(&scout->batch, &scout->parser);
+		search_in(search, landmark, scout->batch.elements,
+			  scout->batch.elements + scout->batch.nr);
 	}
 	free(scout);
 	return 0;

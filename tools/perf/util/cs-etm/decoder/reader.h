@@ -14,7 +14,7 @@ struct cs_reader {
 	/* Private. */
 	struct cs_feeder *feeder;
 	struct cs_pool *pool;
-	bool is_last_input;
+	const struct cs_input *next_input;
 	/* Of the present input, and of all before it. */
 	u64 input_size, bytes_before;
 	u64 batch_index;
