@@ -93,10 +93,6 @@ static __always_inline void parse_timestamp(struct cursor *at)
 	*at->out++ = (struct cs_element){ .value = at->timestamp, .type = CS_ELEMENT_TIMESTAMP };
 }
 
-/* The most that a shortcut takes: of the input up to its flow element, and of the room. */
-#define SHORTCUT_BYTES (5 * CS_SHORTCUT_PAIRS)
-#define SHORTCUT_ROOM  (2 + CS_SHORTCUT_PAIRS * sizeof(cs_folded_pair) / sizeof(struct cs_element))
-
 static __always_inline size_t room(const struct cursor *at)
 {
 	return (size_t)((char *)at->pairs - (char *)at->out) / sizeof(*at->out);
@@ -222,16 +218,15 @@ parse_timed_flow(struct cs_parser *parser, struct cs_element *out, struct cs_ele
 {
 	struct cursor at = { parser->window + parser->pos, out, (cs_folded_pair *)*out_end,
 			     parser->timestamp };
-	const u8 *end = parser->window + parser->len - CS_PACKET_MAX;
+	const u8 *end = parser->window + parser->len - CS_BULK_BYTES;
 	unsigned int newest = parser->newest;
 
-	while (at.next <= end && room(&at) >= 2) {
+	while (at.next <= end && room(&at) >= CS_BULK_ROOM) {
 		const u8 *start = at.next;
 		struct stretch stretch = {};
 		struct cs_element flow;
 
-		if (parser->config.shortcuts && end - at.next >= SHORTCUT_BYTES &&
-		    room(&at) >= SHORTCUT_ROOM)
+		if (parser->config.shortcuts)
 			stretch = fold_pairs(&at);
 		if (!stretch.nr_pairs)
 			parse_timestamp(&at);
@@ -257,7 +252,7 @@ static noinline struct cs_element *parse_flow(struct cs_parser *parser, struct c
 					      const struct cs_element *out_end)
 {
 	struct cursor at = { .next = parser->window + parser->pos, .out = out };
-	const u8 *end = parser->window + parser->len - CS_PACKET_MAX;
+	const u8 *end = parser->window + parser->len - CS_BULK_BYTES;
 	unsigned int newest = parser->newest;
 
 	while (at.next <= end && at.out < out_end &&

@@ -4,6 +4,14 @@
 #define __CS_ETM_DECODER_BULK_H
 
 #include "parser.h"
+#include "shortcut.h"
+
+/*
+ * The most that one turn of the loop takes, of the window and of the elements. The caller does well to
+ * make more of either at that point: a stretch that is cut in two makes runs that never come again.
+ */
+#define CS_BULK_BYTES (5 * CS_SHORTCUT_PAIRS + CS_PACKET_MAX)
+#define CS_BULK_ROOM  (2 + CS_SHORTCUT_PAIRS / 4)
 
 /* Call it before the other, on any thread and any number of times. */
 void cs_bulk__init(void);

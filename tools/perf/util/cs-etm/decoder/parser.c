@@ -29,7 +29,7 @@ static void refill(struct cs_parser *parser)
 		size = cs_input__read(&parser->input, parser->window + parser->len,
 				      CS_PARSER_WINDOW - parser->len);
 		parser->len += size;
-	} while (size && parser->len < CS_PACKET_MAX);
+	} while (size && parser->len < CS_BULK_BYTES);
 	parser->at_end = !size;
 	memset(parser->window + parser->len, 0, CS_PACKET_MAX);
 }
@@ -108,7 +108,7 @@ static bool can_parse_bulk(const struct cs_parser *parser)
 	const struct cs_config *config = &parser->config;
 
 	return parser->sync == CS_SYNC_FULL && parser->incomplete.type == CS_ELEMENT_FLOW &&
-	       parser->len >= CS_PACKET_MAX && !parser->spec.max_depth && config->quick < 2 &&
+	       parser->len >= CS_BULK_BYTES && !parser->spec.max_depth && config->quick < 2 &&
 	       !config->log_packet && !cs_config__is_v7(config);
 }
 
@@ -119,7 +119,7 @@ size_t cs_parser__parse(struct cs_parser *parser, struct cs_element *first, size
 	while (out < end) {
 		if (cs_speculation__take(&parser->spec, out)) {
 			out += out == first || !join(out - 1, out);
-		} else if (parser->len - parser->pos < CS_PACKET_MAX && !parser->at_end) {
+		} else if (parser->len - parser->pos < CS_BULK_BYTES && !parser->at_end) {
 			refill(parser);
 		} else if (parser->pos == parser->len && parser->spec.depth) {
 			cs_speculation__discard(&parser->spec);
@@ -136,8 +136,9 @@ size_t cs_parser__parse(struct cs_parser *parser, struct cs_element *first, size
 		} else {
 			if (can_parse_bulk(parser))
 				out = cs_bulk__parse(parser, out, &end);
-			if (out < end &&
-			    (parser->len - parser->pos >= CS_PACKET_MAX || parser->at_end))
+			if (out > first && (size_t)(end - out) < CS_BULK_ROOM)
+				break;
+			if (parser->len - parser->pos >= CS_BULK_BYTES || parser->at_end)
 				parse_packet(parser);
 		}
 	}
