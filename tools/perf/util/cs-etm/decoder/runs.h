@@ -66,11 +66,6 @@ static __always_inline const struct cs_run *cs_runs__find(const struct cs_runs *
 	}
 }
 
-static inline void cs_runs__prefetch(const struct cs_runs *runs, u64 key, u32 atoms)
-{
-	__builtin_prefetch(&runs->slots[cs_runs__hash(key, atoms) >> (64 - runs->bits)]);
-}
-
 /* Does nothing if it is there. */
 void cs_runs__add(struct cs_runs *runs, const struct cs_run *run);
 
