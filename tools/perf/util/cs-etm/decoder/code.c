@@ -228,8 +228,8 @@ struct cs_block *cs_code__block(struct cs_code *code, const struct cs_image *ima
 	if (slot->key)
 		return slot->block;
 
-	/* A table that has just grown has four times the slots that are used. */
-	if (code->block_bytes + 4 * code->nr_slots * sizeof(*slot) > CS_CODE_MAX_MEMORY)
+	/* A table that is growing has, with the old one, under eight times the used slots. */
+	if (code->block_bytes + 8 * code->nr_slots * sizeof(*slot) > CS_CODE_MAX_MEMORY)
 		return ERR_PTR(-E2BIG);
 
 	block = reserve_block(code);
