@@ -15,7 +15,7 @@ armv7()
 		code .a32 arm:   nop  blr  b arm		# 1000 1004 1008
 		code .t32 thumb: nop  nop.w  nop  nop.w  ret	# 100c 100e 1012 1014 1018
 		code .org 1020 .a32 vector: nop  nop  b vector	# 1020 1024 1028
-		code fences: .inst f57ff05b  .inst ee070f9a  b fences	# 102c 1030 1034: DMB, CP15DSB
+		code fences: .inst f57ff05b  .inst ee070f9a  b fences	# 102c DMB, 1030 CP15DSB
 		1 100 exec app
 		2 100 mmap /app
 		3 100/101 fork 100

@@ -99,7 +99,7 @@ static __always_inline size_t room(const struct cursor *at)
 }
 
 /* A shortcut, up to its last pair's atom packet. */
-struct stretch {
+struct folded {
 	u32 atoms, nr_atoms, nr_pairs;
 };
 
@@ -107,7 +107,7 @@ struct stretch {
  * Fold pairs of a timestamp and an atom packet for as long as time does not go back. The last
  * packet is left for parse_group(). There may be no pair.
  */
-static __always_inline struct stretch fold_pairs(struct cursor *at)
+static __always_inline struct folded fold_pairs(struct cursor *at)
 {
 	u32 time = cs_shortcut__fold_time(at->timestamp), count = 0, nr_pairs;
 	cs_folded_pair *pairs = at->pairs;
@@ -129,16 +129,16 @@ static __always_inline struct stretch fold_pairs(struct cursor *at)
 	}
 	nr_pairs = at->pairs - pairs;
 	if (!nr_pairs)
-		return (struct stretch){};
+		return (struct folded){};
 
 	at->next = next - 1;
 	at->pairs = pairs;
 	at->timestamp = cs_shortcut__unfold_time(time, at->timestamp);
 	count -= headers.nr_atoms[*at->next];
-	return (struct stretch){ atoms & (BIT(count) - 1), count, nr_pairs };
+	return (struct folded){ atoms & (BIT(count) - 1), count, nr_pairs };
 }
 
-static __always_inline void put_shortcut(struct cursor *at, struct stretch stretch,
+static __always_inline void put_shortcut(struct cursor *at, struct folded stretch,
 					 struct cs_element flow)
 {
 	u64 atoms = stretch.atoms | (u64)(flow.atoms & ~CS_ATOMS_TARGET) << stretch.nr_atoms;
@@ -223,7 +223,7 @@ parse_timed_flow(struct cs_parser *parser, struct cs_element *out, struct cs_ele
 
 	while (at.next <= end && room(&at) >= CS_BULK_ROOM) {
 		const u8 *start = at.next;
-		struct stretch stretch = {};
+		struct folded stretch = {};
 		struct cs_element flow;
 
 		if (parser->config.shortcuts)

@@ -7,8 +7,8 @@
 #include "shortcut.h"
 
 /*
- * The most that one turn of the loop takes, of the window and of the elements. The caller does well to
- * make more of either at that point: a stretch that is cut in two makes runs that never come again.
+ * The most that one turn of the loop takes, of the window and of the elements. The caller does well
+ * to make more of either at that point: a stretch that is cut in two makes runs that never recur.
  */
 #define CS_BULK_BYTES (5 * CS_SHORTCUT_PAIRS + CS_PACKET_MAX)
 #define CS_BULK_ROOM  (2 + CS_SHORTCUT_PAIRS / 4)
