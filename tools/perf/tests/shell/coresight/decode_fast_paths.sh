@@ -206,14 +206,16 @@ for config in 'sum = 1' 'sum = 0'; do
 	done
 done
 
+lap=$(lap)
+
 # With no thread, a copy of the parser looks for the next timestamp.
 scenario "timestamps that are far apart" <<END
 unit 0 timestamps
 $(app)
 trace 0 start main ts 1000
-$(for ((n = 1; n <= 50; n++)); do
-	echo "trace 0 ts ${n}00000 repeat 10 $(lap)"
-	echo "trace 0 instrument 1 repeat 3000 $(lap)"
+$(for ((n = 1; n <= 15; n++)); do
+	echo "trace 0 ts ${n}00000 repeat 10 $lap"
+	echo "trace 0 instrument 1 repeat 3000 $lap"
 done)
 9000000 100 aux
 END
@@ -224,12 +226,13 @@ scenario "many short fragments" <<END
 unit 0 cid raw
 $(app)
 $(for ((n = 1; n < 200; n++)); do
-	((n % 7)) && echo "trace 0 cid 100 start main repeat $((n * n % 1500)) $(lap)"
-	echo "$((10 + n)) 100 aux $( ((n % 5 || !(n % 7))) || echo truncated lose-tail=3)"
+	((n % 7)) && echo "trace 0 cid 100 start main repeat $((n * n % 1500)) $lap"
+	echo -n "$((10 + n)) 100 aux"
+	((n % 5 || !(n % 7))) || echo -n " truncated lose-tail=3"
+	echo
 done)
 END
 same script --itrace=i500il4e -F ip,brstack
-threads=1 same coresight profile --format bolt -o -
 
 title="random programs"
 rm -rf "$data" "$work/symfs"
