@@ -208,12 +208,12 @@ done
 
 lap=$(lap)
 
-# With no thread, a copy of the parser looks for the next timestamp.
+# With no thread, a copy of the parser looks for the next timestamp. Less trace would get none.
 scenario "timestamps that are far apart" <<END
 unit 0 timestamps
 $(app)
 trace 0 start main ts 1000
-$(for ((n = 1; n <= 15; n++)); do
+$(for ((n = 1; n <= 30; n++)); do
 	echo "trace 0 ts ${n}00000 repeat 10 $lap"
 	echo "trace 0 instrument 1 repeat 3000 $lap"
 done)
