@@ -79,7 +79,7 @@ void *memo__add(struct memo *memo, const u64 *key, size_t key_words, size_t valu
 	struct memo_entry *entry = (struct memo_entry *)(memo->words + memo->used);
 	size_t value_words = DIV_ROUND_UP(value_size, sizeof(u64));
 
-	if (1 + key_words + value_words > memo->capacity - memo->used)
+	if (!memo__has_room(memo, 1 + key_words + value_words))
 		return NULL;
 	if (memo->nr_entries >= 1UL << (memo->slot_bits - 1) && grow_slots(memo))
 		return NULL;

@@ -95,6 +95,19 @@ static __always_inline void *memo__find(const struct memo *memo, const u64 *key,
 	return NULL;
 }
 
+/* Have its slot on the way from memory, for a memo__find() that will follow. */
+static __always_inline void memo__prefetch(const struct memo *memo, const u64 *key,
+					   size_t key_words)
+{
+	__builtin_prefetch(&memo->slots[memo__hash(key, key_words) >> (64 - memo->slot_bits)]);
+}
+
+/* Is there room for entries of so many words in all? Each has one besides its key and value. */
+static inline bool memo__has_room(const struct memo *memo, size_t words)
+{
+	return words <= memo->capacity - memo->used;
+}
+
 /* Add a @key that is not there. Returns its uninitialised value, or NULL if there is no room. */
 void *memo__add(struct memo *memo, const u64 *key, size_t key_words, size_t value_size);
 

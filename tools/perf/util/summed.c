@@ -2,13 +2,48 @@
 #include "summed.h"
 #include "auxtrace.h"
 #include "branch.h"
+#include "callchain.h"
 #include "hist.h"
+#include "map.h"
 #include "memo.h"
 #include "sample.h"
 #include "sort.h"
 #include "symbol_conf.h"
 #include <linux/kernel.h>
+#include <linux/zalloc.h>
+#include <stdlib.h>
 #include <string.h>
+
+#define ENTRY_BITS 18
+#define FRAME_BITS 11
+
+struct known_frame {
+	/* 0 in one that is unused. */
+	u64 epoch;
+	u64 ip;
+	struct map *map;
+	struct symbol *sym;
+	const char *srcline;
+	u8 cpumode;
+};
+
+struct sample_hints {
+	struct hist_entry *entries[1 << ENTRY_BITS];
+	struct known_frame frames[1 << FRAME_BITS];
+	bool has_frames;
+};
+
+struct sample_hints *sample_hints__new(void)
+{
+	return zalloc(sizeof(struct sample_hints));
+}
+
+void sample_hints__delete(struct sample_hints *hints)
+{
+	for (size_t i = 0; hints && hints->has_frames && i < ARRAY_SIZE(hints->frames); i++)
+		map__put(hints->frames[i].map);
+	free(hints);
+}
 
 static bool has_sort_key(const char *header)
 {
@@ -76,5 +111,56 @@ struct hist_entry **summed__guess_entry(const struct perf_sample *sample,
 	*spare = NULL;
 	if (!sample->hints || wanted->branch_info)
 		return spare;
-	return &sample->hints[memo__hash(key, ARRAY_SIZE(key)) >> (64 - SAMPLE_HINT_BITS)];
+	return &sample->hints->entries[memo__hash(key, ARRAY_SIZE(key)) >> (64 - ENTRY_BITS)];
+}
+
+/* NULL for the leaf, which seldom comes again, and if a frame may do more than add itself. */
+static struct known_frame *place_of_frame(const struct perf_sample *sample, u64 ip)
+{
+	if (!sample->hints || !sample->epoch || ip == sample->ip || ip >= PERF_CONTEXT_MAX ||
+	    perf_hpp_list.parent || have_ignore_callees)
+		return NULL;
+	return &sample->hints->frames[hash_64(ip + (sample->epoch << 48), FRAME_BITS)];
+}
+
+bool summed__append_frame(const struct perf_sample *sample, struct thread *thread,
+			  struct callchain_cursor *cursor, u8 cpumode, u64 ip)
+{
+	const struct known_frame *frame = place_of_frame(sample, ip);
+
+	return frame && frame->epoch == sample->epoch && frame->ip == ip &&
+	       frame->cpumode == cpumode &&
+	       !callchain_cursor_append(cursor, ip,
+					&(struct map_symbol){ .thread = thread,
+							      .map = frame->map,
+							      .sym = frame->sym },
+					/*branch=*/false, /*flags=*/NULL, /*nr_loop_iter=*/0,
+					/*iter_cycles=*/0, /*branch_from=*/0, frame->srcline);
+}
+
+void summed__keep_frame(const struct perf_sample *sample, const struct callchain_cursor *cursor,
+			u64 nr_before, u8 cpumode)
+{
+	const struct callchain_cursor_node *node;
+	struct known_frame *frame;
+
+	/* It may have been hidden, or have stood for several inlined functions. */
+	if (!sample->hints || cursor->nr != nr_before + 1)
+		return;
+
+	node = container_of(cursor->last, struct callchain_cursor_node, next);
+	frame = place_of_frame(sample, node->ip);
+	if (!frame)
+		return;
+
+	map__put(frame->map);
+	*frame = (struct known_frame){
+		.epoch = sample->epoch,
+		.ip = node->ip,
+		.map = map__get(node->ms.map),
+		.sym = node->ms.sym,
+		.srcline = node->srcline,
+		.cpumode = cpumode,
+	};
+	sample->hints->has_frames = true;
 }

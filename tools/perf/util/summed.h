@@ -8,12 +8,15 @@
 
 struct branch_info;
 struct branch_type_stat;
+struct callchain_cursor;
 struct hist_entry;
 struct hists;
 struct perf_sample;
+struct thread;
 
-/* The size of perf_sample.hints. */
-#define SAMPLE_HINT_BITS 18
+/* For perf_sample.hints: what the tool has found out for earlier samples. NULL if out of memory. */
+struct sample_hints *sample_hints__new(void);
+void sample_hints__delete(struct sample_hints *hints);
 
 /* The ITRACE_SUM_* flags that leave a report with the present sort keys and filters as it is. */
 unsigned int summed__flags_for_report(bool filters_cpus);
@@ -31,5 +34,13 @@ void summed__count_branch(struct branch_type_stat *stat, struct branch_info *bra
  */
 struct hist_entry **summed__guess_entry(const struct perf_sample *sample,
 					const struct hist_entry *wanted, struct hist_entry **spare);
+
+/* Append the frame of @sample's chain at @ip. Returns false if it has to be resolved. */
+bool summed__append_frame(const struct perf_sample *sample, struct thread *thread,
+			  struct callchain_cursor *cursor, u8 cpumode, u64 ip);
+
+/* One has just been, with @nr_before nodes in @cursor. */
+void summed__keep_frame(const struct perf_sample *sample, const struct callchain_cursor *cursor,
+			u64 nr_before, u8 cpumode);
 
 #endif /* __PERF_SUMMED_H */

@@ -59,7 +59,7 @@ int cs_tally__init(struct cs_tally *tally, struct cs_samples *samples, unsigned 
 	if (!sum)
 		return 0;
 
-	tally->hints = calloc(1 << SAMPLE_HINT_BITS, sizeof(struct hist_entry *));
+	tally->hints = sample_hints__new();
 	if (!tally->hints)
 		return -ENOMEM;
 	return memo__init(&tally->groups, MEMO_MAX_SIZE / 16)	     ?:
@@ -75,7 +75,8 @@ void cs_tally__exit(struct cs_tally *tally)
 	memo__exit(&tally->counts);
 	memo__exit(&tally->steps);
 	zfree(&tally->touched.items);
-	zfree(&tally->hints);
+	sample_hints__delete(tally->hints);
+	tally->hints = NULL;
 }
 
 u64 cs_tally__setting(const struct cs_tally *tally, pid_t tid, int cpu)
@@ -133,15 +134,51 @@ static void settle_steps(struct cs_tally *tally)
 	memo__clear(&tally->steps);
 }
 
+/* Fills in @key[0]. NULL if there is no room. */
+static __always_inline u64 *find_count(struct cs_tally *tally, const struct cs_tally_group *group,
+				       u64 *key, size_t key_words)
+{
+	u64 *count;
+
+	if (!group)
+		return NULL;
+
+	key[0] = (uintptr_t)group;
+	count = memo__find(&tally->counts, key, key_words);
+	if (likely(count))
+		return count;
+
+	count = memo__add(&tally->counts, key, key_words, sizeof(*count));
+	if (count)
+		*count = 0;
+	return count;
+}
+
+static int settle_chain(struct cs_tally *tally)
+{
+	u64 *key = tally->held_chain, *count;
+
+	if (!key[0])
+		return 0;
+
+	count = find_count(tally, (void *)(uintptr_t)key[0], key, ARRAY_SIZE(tally->held_chain));
+	key[0] = 0;
+	if (!count)
+		return -ENOMEM;
+	++*count;
+	return 0;
+}
+
 int cs_tally__flush(struct cs_tally *tally)
 {
 	struct memo_entry *entry = NULL;
-	int parallelism, err = 0;
+	int parallelism, err;
 
 	if (!tally->sum || !memo__next(&tally->groups, NULL))
 		return 0;
 
 	parallelism = host(tally)->parallelism;
+	err = settle_chain(tally);
 	settle_steps(tally);
 	while (!err && (entry = memo__next(&tally->counts, entry)))
 		err = deliver(tally, entry);
@@ -187,26 +224,6 @@ static __always_inline struct cs_tally_group *find_group(struct cs_tally *tally,
 	}
 	tally->last_group = group;
 	return group;
-}
-
-/* Fills in @key[0]. NULL if there is no room. */
-static __always_inline u64 *find_count(struct cs_tally *tally, const struct cs_tally_group *group,
-				       u64 *key, size_t key_words)
-{
-	u64 *count;
-
-	if (!group)
-		return NULL;
-
-	key[0] = (uintptr_t)group;
-	count = memo__find(&tally->counts, key, key_words);
-	if (likely(count))
-		return count;
-
-	count = memo__add(&tally->counts, key, key_words, sizeof(*count));
-	if (count)
-		*count = 0;
-	return count;
 }
 
 static int make_room(struct cs_tally *tally)
@@ -262,27 +279,29 @@ static const u64 *find_callers(struct cs_tally *tally, struct ip_callchain *chai
 	return end ? end - (1 + chain->nr) : NULL;
 }
 
+/* There are many such counts, so each is held back until its slot has come from memory. */
 static int count_chain(struct cs_tally *tally, const struct cs_synth_event *event,
 		       const struct perf_sample *sample, struct group_key group)
 {
-	u64 key[] = { 0, sample->ip, 0 };
-	u64 *count = NULL;
+	u64 *key = tally->held_chain;
+	int err = 0;
 
 	group.kind |= KIND_CHAIN;
-	while (!count) {
+	while (!err) {
 		const u64 *callers = find_callers(tally, sample->callchain);
-		int err;
+		const struct cs_tally_group *found = find_group(tally, &group, event, sample);
 
-		key[2] = (uintptr_t)callers;
-		if (callers)
-			count = find_count(tally, find_group(tally, &group, event, sample), key,
-					   ARRAY_SIZE(key));
-		err = count ? 0 : make_room(tally);
-		if (err)
-			return err;
+		if (callers && found &&
+		    memo__has_room(&tally->counts, ARRAY_SIZE(tally->held_chain) + 2)) {
+			key[0] = (uintptr_t)found;
+			key[1] = sample->ip;
+			key[2] = (uintptr_t)callers;
+			memo__prefetch(&tally->counts, key, ARRAY_SIZE(tally->held_chain));
+			break;
+		}
+		err = make_room(tally);
 	}
-	++*count;
-	return 0;
+	return err;
 }
 
 int cs_tally__add(struct cs_tally *tally, const struct cs_synth_event *event,
@@ -295,6 +314,10 @@ int cs_tally__add(struct cs_tally *tally, const struct cs_synth_event *event,
 		.kind = event->id << KIND_SHIFT | sample->cpumode,
 	};
 	u64 key[] = { 0, sample->ip };
+
+	/* It has to come first, while its room is still there. */
+	if (unlikely(tally->held_chain[0]) && settle_chain(tally))
+		return -ENOMEM;
 
 	if (sample->branch_stack)
 		return count_entries(tally, event, sample, group);

@@ -15,7 +15,7 @@
 
 struct cs_samples;
 struct cs_synth_event;
-struct hist_entry;
+struct sample_hints;
 struct perf_sample;
 
 struct cs_tally {
@@ -25,7 +25,9 @@ struct cs_tally {
 	struct cs_samples *samples;
 	struct memo groups, chains, counts, steps;
 	struct cs_tally_group *last_group;
-	struct hist_entry **hints;
+	struct sample_hints *hints;
+	/* The key of a count that is yet to go up by one, unless it starts with 0. */
+	u64 held_chain[3];
 	/* The counts that the step being learnt has added to. */
 	CS_ARRAY(u32) touched;
 	bool learning;
