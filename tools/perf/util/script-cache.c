@@ -7,11 +7,12 @@
 #include "machine.h"
 #include "memo.h"
 #include "sample.h"
-#include "symbol_conf.h"
 #include "thread-stack.h"
 #include "thread.h"
 #include <errno.h>
+#include <linux/bitfield.h>
 #include <linux/kernel.h>
+#include <linux/sizes.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 #include <stdlib.h>
@@ -28,12 +29,29 @@ enum text_kind {
 	NR_TEXT_KINDS,
 };
 
+/* The words of the key of a line's rest. */
+enum {
+	REST_HEAD,
+	REST_EPOCH,
+	REST_IP,
+	REST_ADDR,
+	REST_PERIOD,
+	REST_FLAGS_AND_THREAD,
+	REST_LAYOUT,
+	REST_WORDS,
+};
+
+/* The spacing's place in REST_LAYOUT. */
+#define SPACING_BITS GENMASK_ULL(31, 8)
+
 struct text {
 	/* The text of its kind that was last wanted after it. */
 	struct text *successor;
 	u32 size;
 	/* In a start, the fraction of a second that it shows. In a rest, the spacing after it. */
 	u32 note;
+	/* In a rest: where the call chain goes, if not 0, and the options for that. */
+	u32 chain_at, chain_opts;
 	char bytes[];
 };
 
@@ -48,6 +66,7 @@ struct script_cache {
 	FILE *draft;
 	char *draft_bytes;
 	size_t draft_size;
+	u32 draft_chain_at, draft_chain_opts;
 };
 
 struct script_cache *script_cache__new(const struct script_printer *printer)
@@ -100,7 +119,8 @@ static __always_inline struct text *find_text(struct script_cache *cache, enum t
 }
 
 /* Keep what is in the draft, and empty it. This may drop all other texts. NULL if out of memory. */
-static struct text *keep_draft(struct script_cache *cache, const u64 *key, size_t key_words)
+static struct text *keep_draft(struct script_cache *cache, enum text_kind kind, const u64 *key,
+			       size_t key_words)
 {
 	struct text *text;
 	size_t size;
@@ -121,6 +141,7 @@ static struct text *keep_draft(struct script_cache *cache, const u64 *key, size_
 		*text = (struct text){ .size = size };
 		memcpy(text->bytes, cache->draft_bytes, size);
 	}
+	cache->last[kind] = text;
 	return text;
 }
 
@@ -148,7 +169,7 @@ static void format_start(const struct script_printer *printer, struct perf_sampl
 	thread__put(thread);
 }
 
-/* Returns 0 if it has printed the start, and 1 if it had to make it, dropping who knows what. */
+/* This may drop all other texts. */
 static int print_start(struct script_cache *cache, const struct script_line *line,
 		       struct perf_sample *sample, struct machine *machine, FILE *fp)
 {
@@ -161,6 +182,7 @@ static int print_start(struct script_cache *cache, const struct script_line *lin
 
 	if (line->time_digits == SCRIPT_TIME_OTHER) {
 		format_start(&cache->printer, sample, machine, fp);
+		cache->last[TEXT_START] = NULL;
 		return 0;
 	}
 
@@ -174,12 +196,12 @@ static int print_start(struct script_cache *cache, const struct script_line *lin
 	}
 
 	format_start(&cache->printer, sample, machine, cache->draft);
-	start = keep_draft(cache, key, ARRAY_SIZE(key));
+	start = keep_draft(cache, TEXT_START, key, ARRAY_SIZE(key));
 	if (!start)
 		return -ENOMEM;
 	start->note = fraction;
 	put_text(start, fp);
-	return 1;
+	return 0;
 }
 
 bool script_cache__omits_start(const struct script_cache *cache)
@@ -195,6 +217,7 @@ static int draft_rest(struct script_cache *cache, const struct script_line *line
 
 	*line->fp = cache->draft;
 	cache->omits_start = true;
+	cache->draft_chain_at = 0;
 	err = cache->printer.print_rest(cache->printer.tool, line->event, sample, machine);
 	cache->omits_start = false;
 	*line->fp = out;
@@ -203,11 +226,11 @@ static int draft_rest(struct script_cache *cache, const struct script_line *line
 
 static __always_inline int find_rest(struct script_cache *cache, const struct script_line *line,
 				     struct perf_sample *sample, struct machine *machine,
-				     const u64 *key, size_t key_words, struct text **rest)
+				     const u64 *key, struct text **rest)
 {
 	int err;
 
-	*rest = find_text(cache, TEXT_REST, key, key_words);
+	*rest = find_text(cache, TEXT_REST, key, REST_WORDS);
 	if (likely(*rest))
 		return 0;
 
@@ -216,11 +239,25 @@ static __always_inline int find_rest(struct script_cache *cache, const struct sc
 		fseek(cache->draft, 0, SEEK_SET);
 		return err;
 	}
-	*rest = keep_draft(cache, key, key_words);
+	*rest = keep_draft(cache, TEXT_REST, key, REST_WORDS);
 	if (!*rest)
 		return -ENOMEM;
 	(*rest)->note = *cache->printer.spacing;
+	(*rest)->chain_at = cache->draft_chain_at;
+	(*rest)->chain_opts = cache->draft_chain_opts;
 	return 0;
+}
+
+/* If making other texts has dropped @rest, make it again. */
+static __always_inline int renew_rest(struct script_cache *cache, const struct script_line *line,
+				      struct perf_sample *sample, struct machine *machine,
+				      const u64 *key, struct text **rest)
+{
+	if (likely(cache->last[TEXT_REST]))
+		return 0;
+
+	*cache->printer.spacing = FIELD_GET(SPACING_BITS, key[REST_LAYOUT]);
+	return find_rest(cache, line, sample, machine, key, rest);
 }
 
 /* 0 for a thread with no stack, which prints otherwise than one whose stack is empty. */
@@ -233,37 +270,93 @@ static u64 stack_depth(const struct perf_sample *sample, struct machine *machine
 	return depth;
 }
 
+/* Print @rest up to its call chain, and then that. This may drop all texts. */
+static int print_through_chain(struct script_cache *cache, const struct text *rest,
+			       struct perf_sample *sample, struct machine *machine, FILE *fp)
+{
+	struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+	int err;
+
+	if (!thread)
+		return -ENOMEM;
+
+	fwrite_unlocked(rest->bytes, 1, rest->chain_at, fp);
+	err = script_cache__print_chain(cache, sample, thread, rest->chain_opts, fp);
+	thread__put(thread);
+	return err;
+}
+
+/*
+ * After the line with @key, which began with the last start, print those of the sample's followers
+ * that are known. Returns how many.
+ */
+static int print_followers(struct script_cache *cache, struct perf_sample *sample, u64 *key,
+			   FILE *fp)
+{
+	const struct text *start = cache->last[TEXT_START];
+	int *spacing = cache->printer.spacing;
+	u32 left = sample->followers, printed;
+	char lines[SZ_8K];
+	size_t size = 0;
+
+	for (; left; left--) {
+		const struct text *rest;
+
+		key[REST_IP] += sample->insn_len;
+		key[REST_LAYOUT] = (key[REST_LAYOUT] & ~SPACING_BITS) |
+				   FIELD_PREP(SPACING_BITS, *spacing);
+		if (left == 1)
+			key[REST_FLAGS_AND_THREAD] = (u64)sample->last_flags << 32 |
+						     (u32)key[REST_FLAGS_AND_THREAD];
+		rest = find_text(cache, TEXT_REST, key, REST_WORDS);
+		if (!rest || !rest->size || start->size + rest->size > sizeof(lines) - size)
+			break;
+
+		memcpy(lines + size, start->bytes, start->size);
+		memcpy(lines + size + start->size, rest->bytes, rest->size);
+		size += start->size + rest->size;
+		*spacing = rest->note;
+	}
+	fwrite_unlocked(lines, 1, size, fp);
+	printed = sample->followers - left;
+	sample->followers = left;
+	return printed;
+}
+
 int script_cache__print_line(struct script_cache *cache, const struct script_line *line,
 			     struct perf_sample *sample, struct machine *machine)
 {
 	int *spacing = cache->printer.spacing;
 	FILE *fp = *line->fp;
 	u64 depth = line->by_depth ? stack_depth(sample, machine) : 0;
-	u64 key[] = {
-		key_head(TEXT_REST, sample),
-		sample->epoch,
-		sample->ip,
-		sample->addr,
-		sample->period,
-		(u64)sample->flags << 32 | (cache->by_thread ? sample->tid : 0),
-		depth << 32 | (u64)*spacing << 8 | sample->insn_len,
+	u64 key[REST_WORDS] = {
+		[REST_HEAD] = key_head(TEXT_REST, sample),
+		[REST_EPOCH] = sample->epoch,
+		[REST_IP] = sample->ip,
+		[REST_ADDR] = sample->addr,
+		[REST_PERIOD] = sample->period,
+		[REST_FLAGS_AND_THREAD] = (u64)sample->flags << 32 |
+					  (cache->by_thread ? sample->tid : 0),
+		[REST_LAYOUT] = depth << 32 | FIELD_PREP(SPACING_BITS, *spacing) | sample->insn_len,
 	};
 	struct text *rest;
-	int ret = find_rest(cache, line, sample, machine, key, ARRAY_SIZE(key), &rest);
+	int ret = find_rest(cache, line, sample, machine, key, &rest);
 
 	if (ret || !rest->size)
 		return ret;
 
-	ret = print_start(cache, line, sample, machine, fp);
-	if (unlikely(ret > 0)) {
-		*spacing = (u32)key[6] >> 8;
-		ret = find_rest(cache, line, sample, machine, key, ARRAY_SIZE(key), &rest);
-	}
+	ret = print_start(cache, line, sample, machine, fp) ?:
+		      renew_rest(cache, line, sample, machine, key, &rest);
+	if (!ret && rest->chain_at)
+		ret = print_through_chain(cache, rest, sample, machine, fp) ?:
+			      renew_rest(cache, line, sample, machine, key, &rest);
 	if (ret)
 		return ret;
 
 	*spacing = rest->note;
-	put_text(rest, fp);
+	fwrite_unlocked(rest->bytes + rest->chain_at, 1, rest->size - rest->chain_at, fp);
+	if (sample->followers && !rest->chain_at && cache->last[TEXT_START])
+		return 1 + print_followers(cache, sample, key, fp);
 	return 1;
 }
 
@@ -290,7 +383,7 @@ int script_cache__print_brstack(struct script_cache *cache, script_brstack_fn pr
 			part.branch_stack = &one.stack;
 			part.no_hw_idx = false;
 			print(&part, thread, sample->evsel, cache->draft);
-			text = keep_draft(cache, key, ARRAY_SIZE(key));
+			text = keep_draft(cache, TEXT_BRANCH, key, ARRAY_SIZE(key));
 			if (!text)
 				return -ENOMEM;
 		}
@@ -332,6 +425,13 @@ int script_cache__print_chain(struct script_cache *cache, struct perf_sample *sa
 {
 	u64 context = PERF_CONTEXT_USER;
 
+	/* The line is kept for any chain. */
+	if (cache->omits_start) {
+		cache->draft_chain_at = ftell(cache->draft);
+		cache->draft_chain_opts = print_opts;
+		return 0;
+	}
+
 	for (u64 i = 0; i < sample->callchain->nr; i++) {
 		u64 ip = sample->callchain->ips[i];
 		u64 key[] = { key_head(TEXT_FRAME, sample), sample->epoch, context, ip };
@@ -348,7 +448,7 @@ int script_cache__print_chain(struct script_cache *cache, struct perf_sample *sa
 
 			if (err)
 				return err;
-			text = keep_draft(cache, key, ARRAY_SIZE(key));
+			text = keep_draft(cache, TEXT_FRAME, key, ARRAY_SIZE(key));
 			if (!text)
 				return -ENOMEM;
 		}

@@ -9,6 +9,7 @@
 #define __PERF_SCRIPT_CACHE_H
 
 #include "sample.h"
+#include "symbol_conf.h"
 #include "tool.h"
 #include <linux/types.h>
 #include <stdbool.h>
@@ -51,12 +52,24 @@ void script_cache__delete(struct script_cache *cache);
 /* Is it having the rest of a line printed? @cache may be NULL. */
 bool script_cache__omits_start(const struct script_cache *cache);
 
-static inline bool script_cache__takes_line(const struct perf_sample *sample)
+/* Can script_cache__print_chain() print this sample's call chain? @cache may be NULL. */
+bool script_cache__takes_chain(const struct script_cache *cache, const struct perf_sample *sample,
+			       unsigned int max_stack);
+
+/* As resolving the chain, and sample__fprintf_callchain() with @print_opts. */
+int script_cache__print_chain(struct script_cache *cache, struct perf_sample *sample,
+			      struct thread *thread, unsigned int print_opts, FILE *fp);
+
+static inline bool script_cache__takes_line(const struct script_cache *cache,
+					    const struct perf_sample *sample,
+					    unsigned int max_stack)
 {
-	return sample->epoch && !sample->callchain && !sample->raw_data;
+	return sample->epoch && !sample->raw_data &&
+	       (!sample->callchain ||
+		(!symbol_conf.guest_code && script_cache__takes_chain(cache, sample, max_stack)));
 }
 
-/* For such a sample, with no branch stack to show. Returns 1 if it printed a line. */
+/* For such a sample, with no branch stack to show. Returns how many lines it printed. */
 int script_cache__print_line(struct script_cache *cache, const struct script_line *line,
 			     struct perf_sample *sample, struct machine *machine);
 
@@ -66,13 +79,5 @@ typedef int (*script_brstack_fn)(struct perf_sample *sample, struct thread *thre
 /* As @print, whose text for an entry must not depend on the others. @cache may be NULL. */
 int script_cache__print_brstack(struct script_cache *cache, script_brstack_fn print,
 				struct perf_sample *sample, struct thread *thread, FILE *fp);
-
-/* Can script_cache__print_chain() print this sample's call chain? @cache may be NULL. */
-bool script_cache__takes_chain(const struct script_cache *cache, const struct perf_sample *sample,
-			       unsigned int max_stack);
-
-/* As resolving the chain, and sample__fprintf_callchain() with @print_opts. */
-int script_cache__print_chain(struct script_cache *cache, struct perf_sample *sample,
-			      struct thread *thread, unsigned int print_opts, FILE *fp);
 
 #endif /* __PERF_SCRIPT_CACHE_H */

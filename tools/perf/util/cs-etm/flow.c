@@ -215,6 +215,29 @@ static unsigned int insn_offset(const struct cs_block *block, unsigned int index
 	return offset;
 }
 
+/* Does each instruction of @block have a sample, in which nothing is counted or left out? */
+static bool samples_are_alike(const struct cs_flow *flow, const struct cs_block *block)
+{
+	return flow->period == 1 && !*flow->phase && block->isa != CS_ISA_T32 &&
+	       !flow->cycles[1].cycles && !flow->samples->to_skip;
+}
+
+/* For such a block, which has just been passed. */
+static int sample_each(struct cs_flow *flow, const struct cs_step *step)
+{
+	unsigned int left = step->block->insns;
+	struct cs_edge insn;
+	int err = 0;
+
+	while (!err && left--) {
+		if (left)
+			set_insn(flow, &insn, step, 4 * (step->block->insns - 1 - left));
+		err = cs_synth__instructions(flow, left ? &insn : &flow->edge, flow->insns - left,
+					     &left);
+	}
+	return err;
+}
+
 int cs_flow__walk_block(struct cs_flow *flow, const struct cs_step *step)
 {
 	const struct cs_block *block = step->block;
@@ -229,6 +252,8 @@ int cs_flow__walk_block(struct cs_flow *flow, const struct cs_step *step)
 	flow->source = &flow->runner;
 	flow->last = *step;
 	flow->last_is_current = true;
+	if (samples_are_alike(flow, block))
+		return sample_each(flow, step);
 
 	while (!err &&
 	       (until = cs_flow__until_sample(flow, before + done)) <= block->insns - done) {

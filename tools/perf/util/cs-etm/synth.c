@@ -135,6 +135,20 @@ int cs_synth__instruction(struct cs_flow *flow, const struct cs_runner *runner,
 	return deliver_with_stacks(flow, &samples->cycles, runner);
 }
 
+int cs_synth__instructions(struct cs_flow *flow, const struct cs_edge *insn, u64 number,
+			   unsigned int *nr_left)
+{
+	struct perf_sample *sample = &flow->samples->instructions.sample;
+	int err;
+
+	sample->followers = *nr_left;
+	sample->last_flags = flow->edge.flags;
+	err = cs_synth__instruction(flow, &flow->runner, insn, number, /*period=*/1);
+	*nr_left = sample->followers;
+	sample->followers = 0;
+	return err;
+}
+
 int cs_synth__transaction(struct cs_flow *flow, u32 flags)
 {
 	struct cs_synth_event *event = &flow->samples->transactions;

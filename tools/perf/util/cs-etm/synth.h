@@ -12,6 +12,13 @@ int cs_synth__branch(struct cs_flow *flow, u64 to);
 int cs_synth__instruction(struct cs_flow *flow, const struct cs_runner *runner,
 			  const struct cs_edge *insn, u64 number, u64 period);
 
+/*
+ * The same, where each instruction has a sample and nothing but its address tells it from the next.
+ * The tool may take some of the @nr_left in the block along with it, which are subtracted.
+ */
+int cs_synth__instructions(struct cs_flow *flow, const struct cs_edge *insn, u64 number,
+			   unsigned int *nr_left);
+
 /* A transaction has just started, committed or aborted, as @flags say. */
 int cs_synth__transaction(struct cs_flow *flow, u32 flags);
 

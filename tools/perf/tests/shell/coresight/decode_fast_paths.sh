@@ -72,7 +72,11 @@ done
 for fields in brstack brstack,dso brstacksym,dso,dsoff brstackoff; do
 	same script --itrace=i50il8 -F "ip,$fields"
 done
+for option in --fields=+flags,+insn --ns --deltatime --symbols=leaf --itrace=i1is7 --itrace=i1ig; do
+	same script --itrace=bi1i "$option"
+done
 same script --itrace=i5ig
+same script --itrace=i5ig -F +insn,+srcline --symbols=leaf
 same script --itrace=i5ig --max-stack=1
 
 for itrace in i1i bi7i i50i; do
