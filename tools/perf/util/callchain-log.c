@@ -88,6 +88,9 @@ static u32 number_inlined(const struct callchain_cursor_node *node)
 	size_t length = strnlen(name, SZ_4K);
 	u64 key[4 + length / sizeof(u64)];
 
+	if (name[length])
+		return NO_FRAME;
+
 	memset(key, 0, sizeof(key));
 	memcpy(key + 3, name, length);
 	return find_frame(key, ARRAY_SIZE(key), node);
