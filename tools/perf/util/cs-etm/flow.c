@@ -219,7 +219,7 @@ static unsigned int insn_offset(const struct cs_block *block, unsigned int index
 static bool samples_are_alike(const struct cs_flow *flow, const struct cs_block *block)
 {
 	return flow->period == 1 && !*flow->phase && block->isa != CS_ISA_T32 &&
-	       !flow->cycles[1].cycles && !flow->samples->to_skip;
+	       !flow->cycles[1].cycles && !flow->samples->to_skip && flow->samples->fast.cache;
 }
 
 /* For such a block, which has just been passed. */

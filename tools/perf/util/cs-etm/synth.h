@@ -13,8 +13,8 @@ int cs_synth__instruction(struct cs_flow *flow, const struct cs_runner *runner,
 			  const struct cs_edge *insn, u64 number, u64 period);
 
 /*
- * The same, where each instruction has a sample and nothing but its address tells it from the next.
- * The tool may take some of the @nr_left in the block along with it, which are subtracted.
+ * The same, where each instruction has a sample. The @nr_left in the block are its followers, and
+ * those that the tool takes along with it are subtracted.
  */
 int cs_synth__instructions(struct cs_flow *flow, const struct cs_edge *insn, u64 number,
 			   unsigned int *nr_left);

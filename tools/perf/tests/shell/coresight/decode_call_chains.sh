@@ -260,3 +260,21 @@ trace 0 cid 100 start main ts 100 EE to sys svc sys+4 ts 101  on inner ts 300 E 
 500 100 aux
 END
 expect_each chains < <(printf '%s\n' main "mid main" "sys mid main" inner "leaf inner")
+
+scenario "ignored callees" <<END
+unit 0 cid
+unit 1 cid
+$(app)
+5 100/101 fork 100
+6 100 switch-in
+7 100/101 switch-in cpu=1
+trace 0 cid 100 start main $(lap)
+trace 1 cid 101 start main repeat 3 $(lap)
+9 100 aux
+10 101 aux cpu=1
+END
+expect_from on_data report --stdio --quiet --itrace=i1ig --ignore-callees=main --no-children \
+	-g folded,100 -F overhead,latency,cpu,sym <<END
+75.00% 75.00% 001 [.] main
+25.00% 25.00% 000 [.] main
+END

@@ -77,7 +77,7 @@ for option in --fields=+flags,+insn --ns --deltatime --symbols=leaf --itrace=i1i
 done
 same script --itrace=i5ig
 same script --itrace=i5ig -F +insn,+srcline --symbols=leaf
-same script --itrace=i5ig --max-stack=1
+same script --itrace=i5ig2 --max-stack=1
 
 for itrace in i1i bi7i i50i; do
 	same report --stdio -n --itrace="$itrace"
