@@ -2,6 +2,7 @@
 #include "output.h"
 #include "data.h"
 #include "debug.h"
+#include "pipe-stream.h"
 #include "session.h"
 #include "util.h"
 #include <errno.h>
@@ -11,22 +12,34 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* The reader can then take one buffer while we fill the next. Fails if it is no pipe. */
+static int enlarge_pipe(int fd)
+{
+	return fcntl(fd, F_SETPIPE_SZ, SZ_1M);
+}
+
 void output__enlarge_buffer(FILE *fp)
 {
 	/* Small enough to stay in the CPU's cache. It must outlast the flush at exit. */
 	static char buffer[SZ_256K];
 
 	setvbuf(fp, buffer, _IOFBF, sizeof(buffer));
-	/* If it is a pipe, the reader can then take one buffer while we fill the next. */
-	fcntl(fileno(fp), F_SETPIPE_SZ, SZ_1M);
+	enlarge_pipe(fileno(fp));
 }
 
 void output__buffer_text(struct perf_session *session)
 {
 	/* A trace's text comes all at once, so nobody waits for the buffer to fill. */
-	if (perf_header__has_feat(&session->header, HEADER_AUXTRACE) && !isatty(STDOUT_FILENO) &&
-	    !fflush(stdout))
-		output__enlarge_buffer(stdout);
+	if (!perf_header__has_feat(&session->header, HEADER_AUXTRACE) || isatty(STDOUT_FILENO) ||
+	    fflush(stdout))
+		return;
+
+#ifdef __GLIBC__
+	/* In other C libraries it is a constant. */
+	if (enlarge_pipe(STDOUT_FILENO) > 0)
+		stdout = pipe_stream__open(STDOUT_FILENO) ?: stdout;
+#endif
+	output__enlarge_buffer(stdout);
 }
 
 int output__buffer_data(struct perf_data *data)

@@ -11,7 +11,10 @@ struct perf_session;
 /* Give @fp, which has nothing buffered, the large buffer. */
 void output__enlarge_buffer(FILE *fp);
 
-/* The same for standard output, if @session has a trace to print and no terminal shows it. */
+/*
+ * The same for standard output, if @session has a trace to print and no terminal shows it. If that
+ * is a pipe, stdout becomes another stream, so nobody may have a copy of it yet.
+ */
 void output__buffer_text(struct perf_session *session);
 
 /* For @data that is written an event at a time. Both leave it alone if it is not open. */

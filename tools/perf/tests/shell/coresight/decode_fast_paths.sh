@@ -254,6 +254,32 @@ for graph in graph,0.5,caller graph,2,callee,count folded,0.1,period; do
 done
 same report --stdio -n --itrace=i200ig --no-children --hierarchy
 
+# This reader keeps the very pages that perf gave to the pipe, and looks at them last.
+read_late()
+{
+	python3 -IS -c 'import os
+held = []
+while True:
+    source, sink = os.pipe()
+    if not os.splice(0, sink, 1 << 16):
+        break
+    os.close(sink)
+    held.append(source)
+for source in held:
+    os.write(1, os.read(source, 1 << 16))'
+}
+
+scenario "megabytes through a pipe" <<END
+unit 0
+$(app)
+trace 0 start main repeat 14000 $lap
+9 100 aux
+END
+checks=$((checks + 2))
+on_data script --itrace=i1i >"$work/direct"
+(($(wc -c <"$work/direct") > 6 << 20)) || fail "there is too little text"
+on_data script --itrace=i1i | read_late | cmp - "$work/direct" || fail "it is not what a file gets"
+
 scenario "more instructions than 32 bits can count" <<END
 unit 0
 image /app 1000
