@@ -17,19 +17,31 @@ struct pipe_stream {
 };
 
 /*
- * Returns how many bytes the pipe took. It may pass them on to another, so there is no telling when
- * they have been read: they are never written again, and fresh pages take their place.
+ * The pipe may pass its pages on to another, so there is no telling when they have been read. They
+ * are never written again. Fails unless a huge page takes their place: small ones cost more than
+ * write() does.
  */
+static bool renew_pages(struct pipe_stream *stream)
+{
+	unsigned char has_last = 0;
+
+	if (madvise(stream->pages, PAGES_SIZE, MADV_DONTNEED))
+		return false;
+
+	stream->pages[0] = 0;
+	mincore(stream->pages + PAGES_SIZE - page_size, page_size, &has_last);
+	stream->used = has_last & 1 ? 0 : PAGES_SIZE;
+	return !stream->used;
+}
+
+/* Returns how many bytes the pipe took. */
 static size_t give(struct pipe_stream *stream, const char *bytes, size_t size)
 {
 	struct iovec part;
 	ssize_t taken;
 
-	if (stream->used == PAGES_SIZE) {
-		if (madvise(stream->pages, PAGES_SIZE, MADV_DONTNEED))
-			return 0;
-		stream->used = 0;
-	}
+	if (stream->used == PAGES_SIZE && !renew_pages(stream))
+		return 0;
 
 	part.iov_len = min(size, PAGES_SIZE - stream->used);
 	part.iov_base = memcpy(stream->pages + stream->used, bytes, part.iov_len);
@@ -67,7 +79,9 @@ FILE *pipe_stream__open(int fd)
 	if (!stream)
 		return NULL;
 
-	*stream = (struct pipe_stream){ .fd = fd, .pages = malloc_huge(PAGES_SIZE) };
+	*stream = (struct pipe_stream){ .fd = fd,
+					.pages = malloc_huge(PAGES_SIZE),
+					.used = PAGES_SIZE };
 	if (stream->pages)
 		fp = fopencookie(stream, "w", (cookie_io_functions_t){ .write = write_bytes });
 	if (!fp) {
