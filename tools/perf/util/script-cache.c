@@ -67,6 +67,7 @@ struct script_cache {
 	char *draft_bytes;
 	size_t draft_size;
 	u32 draft_chain_at, draft_chain_opts;
+	struct brstack_forms forms;
 };
 
 struct script_cache *script_cache__new(const struct script_printer *printer)
@@ -360,13 +361,17 @@ int script_cache__print_line(struct script_cache *cache, const struct script_lin
 	return 1;
 }
 
-int script_cache__print_brstack(struct script_cache *cache, script_brstack_fn print,
+int script_cache__print_brstack(struct script_cache *cache, script_brstack_fn print, bool is_bare,
 				struct perf_sample *sample, struct thread *thread, FILE *fp)
 {
 	struct branch_entry *entries = perf_sample__branch_entries(sample);
 
 	if (!cache || !sample->epoch || !sample->branch_stack)
 		return min(print(sample, thread, sample->evsel, fp), 0);
+	if (is_bare) {
+		brstack_forms__print(&cache->forms, print, sample, thread, fp);
+		return 0;
+	}
 
 	for (u64 i = 0; i < sample->branch_stack->nr; i++) {
 		u64 key[] = { key_head(TEXT_BRANCH, sample), sample->epoch, entries[i].from,
@@ -374,15 +379,7 @@ int script_cache__print_brstack(struct script_cache *cache, script_brstack_fn pr
 		struct text *text = find_text(cache, TEXT_BRANCH, key, ARRAY_SIZE(key));
 
 		if (unlikely(!text)) {
-			struct {
-				struct branch_stack stack;
-				struct branch_entry entry;
-			} one = { .stack.nr = 1, .entry = entries[i] };
-			struct perf_sample part = *sample;
-
-			part.branch_stack = &one.stack;
-			part.no_hw_idx = false;
-			print(&part, thread, sample->evsel, cache->draft);
+			brstack__print_entry(print, sample, thread, entries[i], cache->draft);
 			text = keep_draft(cache, TEXT_BRANCH, key, ARRAY_SIZE(key));
 			if (!text)
 				return -ENOMEM;

@@ -8,6 +8,7 @@
 #ifndef __PERF_SCRIPT_CACHE_H
 #define __PERF_SCRIPT_CACHE_H
 
+#include "brstack-forms.h"
 #include "sample.h"
 #include "symbol_conf.h"
 #include "tool.h"
@@ -76,11 +77,11 @@ static inline bool script_cache__takes_line(const struct script_cache *cache,
 int script_cache__print_line(struct script_cache *cache, const struct script_line *line,
 			     struct perf_sample *sample, struct machine *machine);
 
-typedef int (*script_brstack_fn)(struct perf_sample *sample, struct thread *thread,
-				 struct evsel *evsel, FILE *fp);
-
-/* As @print, whose text for an entry must not depend on the others. @cache may be NULL. */
-int script_cache__print_brstack(struct script_cache *cache, script_brstack_fn print,
+/*
+ * As @print, whose text for an entry must not depend on the others. If @is_bare, that has nothing
+ * but the entry's addresses and flags. @cache may be NULL.
+ */
+int script_cache__print_brstack(struct script_cache *cache, script_brstack_fn print, bool is_bare,
 				struct perf_sample *sample, struct thread *thread, FILE *fp);
 
 #endif /* __PERF_SCRIPT_CACHE_H */

@@ -3,7 +3,9 @@
 #include "auxtrace.h"
 #include "branch.h"
 #include "callchain.h"
+#include "comm.h"
 #include "hist.h"
+#include "huge.h"
 #include "map.h"
 #include "memo.h"
 #include "sample.h"
@@ -35,7 +37,7 @@ struct sample_hints {
 
 struct sample_hints *sample_hints__new(void)
 {
-	return zalloc(sizeof(struct sample_hints));
+	return zalloc_huge(sizeof(struct sample_hints));
 }
 
 void sample_hints__delete(struct sample_hints *hints)
@@ -105,7 +107,8 @@ void summed__count_branch(struct branch_type_stat *stat, struct branch_info *bra
 struct hist_entry **summed__guess_entry(const struct perf_sample *sample,
 					const struct hist_entry *wanted, struct hist_entry **spare)
 {
-	u64 key[] = { (uintptr_t)wanted->hists, (uintptr_t)wanted->comm,
+	const char *comm = wanted->comm ? comm__str(wanted->comm) : NULL;
+	u64 key[] = { (uintptr_t)wanted->hists, (uintptr_t)comm,
 		      wanted->ms.sym ? (uintptr_t)wanted->ms.sym : wanted->ip };
 
 	*spare = NULL;
