@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Which function of a compilation unit an address is in. libdw reads the whole unit to find out, and
- * a trace asks that for most of the addresses in a program.
+ * Which function of a compilation unit an address is in. libdw reads the whole unit to find out,
+ * and a trace asks that for most of the addresses in a program.
  */
 #ifndef __PERF_DWARF_INDEX_H
 #define __PERF_DWARF_INDEX_H

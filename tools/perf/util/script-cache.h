@@ -58,8 +58,8 @@ bool script_cache__takes_chain(const struct script_cache *cache, const struct pe
 			       unsigned int max_stack);
 
 /*
- * As resolving the chain, and sample__fprintf_callchain() with @print_opts. Within the rest of a line
- * that is to be kept, it only notes the place.
+ * As resolving the chain, and sample__fprintf_callchain() with @print_opts. Within the rest of a
+ * line that is to be kept, it only notes the place.
  */
 int script_cache__print_chain(struct script_cache *cache, struct perf_sample *sample,
 			      struct thread *thread, unsigned int print_opts, FILE *fp);
