@@ -14,6 +14,7 @@ struct pipe_stream {
 	size_t used;
 	/* Of all that has been written. */
 	u64 total;
+	bool is_writing;
 };
 
 /*
@@ -61,6 +62,11 @@ static ssize_t write_bytes(void *cookie, const char *bytes, size_t size)
 	struct pipe_stream *stream = cookie;
 	size_t done = 0, taken;
 
+	/* The pager's signal handler flushes, which would send the same bytes again. */
+	if (stream->is_writing)
+		return 0;
+	stream->is_writing = true;
+
 	/* A little text is not worth clearing a huge page for. */
 	stream->total += size;
 	while (stream->total > PAGES_SIZE && done < size &&
@@ -68,7 +74,10 @@ static ssize_t write_bytes(void *cookie, const char *bytes, size_t size)
 		done += taken;
 
 	/* Some sandboxes refuse vmsplice(). Any other error comes again. */
-	return writen(stream->fd, bytes + done, size - done) < 0 ? done : size;
+	if (writen(stream->fd, bytes + done, size - done) >= 0)
+		done = size;
+	stream->is_writing = false;
+	return done;
 }
 
 FILE *pipe_stream__open(int fd)

@@ -275,10 +275,16 @@ $(app)
 trace 0 start main repeat 14000 $lap
 9 100 aux
 END
-checks=$((checks + 2))
+checks=$((checks + 3))
 on_data script --itrace=i1i >"$work/direct"
 (($(wc -c <"$work/direct") > 6 << 20)) || fail "there is too little text"
 on_data script --itrace=i1i | read_late | cmp - "$work/direct" || fail "it is not what a file gets"
+
+# By then perf is waiting in the middle of a write.
+PERF_PAGER="{ head -c 100000; sleep 1; kill \$PPID; cat; } >$work/paged" \
+	python3 -IS -c 'import pty, sys; pty.spawn(sys.argv[1:])' \
+	perf script -i "$data" --symfs "$work/symfs" --itrace=i1i </dev/null >/dev/null
+cmp -n "$(wc -c <"$work/paged")" "$work/paged" "$work/direct" || fail "SIGTERM repeats text"
 
 scenario "more instructions than 32 bits can count" <<END
 unit 0
