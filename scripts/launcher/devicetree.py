@@ -13,7 +13,7 @@ STRIDE = 0x10000
 TRBE_PPI = 6
 COUNTER_HZ = 62_500_000
 # Tests that give a program a second to start were written for CPUs many times as fast as ours.
-HOST_SECONDS_PER_SECOND = 8
+HOST_SECONDS_PER_SECOND = 16
 
 
 def endpoint(label: str, remote: str) -> str:

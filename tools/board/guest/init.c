@@ -10,12 +10,13 @@
 #include <sys/reboot.h>
 #include <unistd.h>
 
-#define HEARTBEAT_SECONDS 1
+/* Four of the host's seconds, which is less than the shortest watchdog. */
+#define HEARTBEAT_US 250000
 
 static void *heartbeat(void *unused)
 {
 	for (;;) {
-		sleep(HEARTBEAT_SECONDS);
+		usleep(HEARTBEAT_US);
 		channel__send(MSG_ALIVE, NULL, 0);
 	}
 	return unused;

@@ -281,7 +281,7 @@ on_data script --itrace=i1i >"$work/direct"
 on_data script --itrace=i1i | read_late | cmp - "$work/direct" || fail "it is not what a file gets"
 
 # By then perf is waiting in the middle of a write.
-PERF_PAGER="{ head -c 100000; sleep 1; kill \$PPID; cat; } >$work/paged" \
+PERF_PAGER="{ head -c 100000; sleep 0.3; kill \$PPID; cat; } >$work/paged" \
 	python3 -IS -c 'import pty, sys; pty.spawn(sys.argv[1:])' \
 	perf script -i "$data" --symfs "$work/symfs" --itrace=i1i </dev/null >/dev/null
 cmp -n "$(wc -c <"$work/paged")" "$work/paged" "$work/direct" || fail "SIGTERM repeats text"
