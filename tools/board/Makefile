@@ -5,12 +5,18 @@ ifeq ($(and $(O),$(QEMU_INCLUDE)),)
 $(error set O to the output directory, and QEMU_INCLUDE to the one that has qemu-plugin.h)
 endif
 
+ifneq ($(shell test "$$(echo __GNUC__ | $(CC) -E -P -)" -ge 16 && echo ok),ok)
+$(error the board needs GCC 16 or later as $(CC): put it first on PATH, or set CC)
+endif
+
 CFLAGS ?= -O2 -g
 # Link-time optimization inlines the path from a block to its atom, which crosses four files.
-flags := $(CFLAGS) -std=gnu11 -Wall -Wextra -Werror -fPIC -fvisibility=hidden -flto
+flags := $(CFLAGS) -std=gnu23 -Wall -Wextra -Werror -fPIC -fvisibility=hidden -flto
 includes := -isystem $(QEMU_INCLUDE) $(shell pkg-config --cflags glib-2.0)
 parts := plugin qemu-internals execution component trace-unit tracer filter truth spin
-parts += etr trbe brbe pmu page-table etm etm-packets formatter bytes
+parts += etr trbe brbe pmu page-table
+# perf's tests have these too, so they keep to its C11.
+parts += etm etm-packets formatter bytes
 objects := $(parts:%=$(O)/%.o)
 
 # A QEMU that is running keeps the old file.

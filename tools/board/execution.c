@@ -157,13 +157,14 @@ static enum etm_exception synchronous_type(uint64_t syndrome)
 static enum etm_exception exception_type(unsigned int cpu, uint64_t vector, unsigned int el)
 {
 	static const enum etm_exception asynchronous[] = {
-		[1] = ETM_EXCEPTION_IRQ,
-		[2] = ETM_EXCEPTION_FIQ,
-		[3] = ETM_EXCEPTION_SERROR,
+		ETM_EXCEPTION_IRQ,
+		ETM_EXCEPTION_FIQ,
+		ETM_EXCEPTION_SERROR,
 	};
 	unsigned int entry = vector / VECTOR_SIZE % 4;
 
-	return entry ? asynchronous[entry] : synchronous_type(qemu__read_sysreg(cpu, ESR_ELx(el)));
+	return entry ? asynchronous[entry - 1] :
+		       synchronous_type(qemu__read_sysreg(cpu, ESR_ELx(el)));
 }
 
 /* A trap, as when a pointer fails authentication, or a single step that was due already. */

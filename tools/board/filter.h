@@ -3,7 +3,6 @@
 #ifndef __BOARD_FILTER_H
 #define __BOARD_FILTER_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #define NR_COMPARATORS 8

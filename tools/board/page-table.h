@@ -3,7 +3,6 @@
 #ifndef __BOARD_PAGE_TABLE_H
 #define __BOARD_PAGE_TABLE_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct page_table {

@@ -7,8 +7,6 @@
 #ifndef __BOARD_PMU_H
 #define __BOARD_PMU_H
 
-#include <stdbool.h>
-
 /* Call this while @cpu is being created, after qemu__adopt_cpu(). */
 void pmu__create(unsigned int cpu);
 

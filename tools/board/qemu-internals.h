@@ -6,7 +6,6 @@
 #ifndef __BOARD_QEMU_INTERNALS_H
 #define __BOARD_QEMU_INTERNALS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

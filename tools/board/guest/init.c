@@ -38,9 +38,9 @@ static char **split_strings(const struct message *message)
 static void run(const struct message *message)
 {
 	char **strings = split_strings(message);
-	char *directory = strings[0], *term = strings[1];
+	char *directory = strings[0], *term = directory ? strings[1] : NULL;
 
-	if (!directory || !term || !strings[2]) {
+	if (!term || !strings[2]) {
 		errno = EPROTO;
 		die("find the command");
 	}

@@ -37,11 +37,14 @@ static struct logged_step *batch(const struct counts *counts, size_t number)
 	return counts->ring[counts->queue.pool ? number % CS_QUEUE_SIZE : 0];
 }
 
-static bool count_batch(struct cs_queue *queue, size_t number)
+static void count_batch(struct counts *counts, size_t number)
 {
-	struct counts *counts = container_of(queue, struct counts, queue);
-
 	step_counts__add(&counts->steps, batch(counts, number), STEP_COUNTS_BATCH);
+}
+
+static bool do_job(struct cs_queue *queue, size_t number)
+{
+	count_batch(container_of(queue, struct counts, queue), number);
 	return true;
 }
 
@@ -59,7 +62,7 @@ static void begin(struct cs_observer *observer, const struct cs_stage *stage,
 							   stage->metadata->nr_units, bytes) :
 					 -ENOMEM;
 	if (bytes >= MIN_HELPED_SIZE && cs_pool__has_room(stage->pool))
-		cs_pool__add(stage->pool, &counts->queue, count_batch);
+		cs_pool__add(stage->pool, &counts->queue, do_job);
 }
 
 static noinline void next_batch(struct counts *counts)
@@ -68,7 +71,7 @@ static noinline void next_batch(struct counts *counts)
 
 	counts->nr_steps = 0;
 	if (!counts->queue.pool) {
-		count_batch(&counts->queue, nr - 1);
+		count_batch(counts, nr - 1);
 	} else if (!(nr % CS_QUEUE_STRIDE)) {
 		cs_queue__allow(&counts->queue, nr);
 		if (nr + CS_QUEUE_STRIDE > CS_QUEUE_SIZE)

@@ -143,7 +143,7 @@ static noinline void begin_callers(struct slicer *slicer, struct track *track,
 {
 	/* Each frame may come with the marker of a context, and so may the address before them. */
 	size_t size = 2 * (size_t)(depth - first + 1), nr = 0;
-	struct ip_callchain *chain = or_fail(slicer, malloc(struct_size(chain, ips, size)));
+	struct ip_callchain *chain = or_fail(slicer, calloc(1 + size, sizeof(u64)));
 
 	if (!chain)
 		return;

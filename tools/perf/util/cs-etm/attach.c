@@ -24,14 +24,15 @@ static struct cs_moment *findnew_moment(struct cs_moment **place,
 					const struct itrace_synth_opts *opts)
 {
 	struct cs_moment *moment = *place;
-	size_t stack_size = struct_size(moment->stack, entries, opts->last_branch_sz);
+	size_t stack_size = sizeof(*moment->stack) +
+			    opts->last_branch_sz * sizeof(struct branch_entry);
 
 	if (moment)
 		return moment;
 
 	/* With room for the first context's marker, and for a kernel address and its marker. */
-	moment = malloc(sizeof(*moment) + stack_size +
-			struct_size(moment->chain, ips, opts->callchain_sz + 3));
+	moment = malloc(sizeof(*moment) + stack_size + sizeof(*moment->chain) +
+			(opts->callchain_sz + 3) * sizeof(u64));
 	if (moment) {
 		moment->stack = (void *)(moment + 1);
 		moment->chain = (void *)moment->stack + stack_size;

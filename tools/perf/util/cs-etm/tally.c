@@ -273,8 +273,8 @@ static const u64 *find_callers(struct cs_tally *tally, struct ip_callchain *chai
 	u64 *end;
 
 	chain->ips[LEAF] = 0;
-	end = memo__find(&tally->chains, &chain->nr, 1 + chain->nr) ?:
-		      memo__add(&tally->chains, &chain->nr, 1 + chain->nr, 0);
+	end = memo__find(&tally->chains, (const u64 *)chain, 1 + chain->nr) ?:
+		      memo__add(&tally->chains, (const u64 *)chain, 1 + chain->nr, 0);
 	chain->ips[LEAF] = ip;
 	return end ? end - (1 + chain->nr) : NULL;
 }

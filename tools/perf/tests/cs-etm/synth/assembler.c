@@ -193,8 +193,10 @@ static void set_isa(struct assembler *as, enum cs_isa isa)
 
 void assembler__add(struct assembler *as, struct words *words)
 {
-	if (!as->nr_images)
+	if (!as->nr_images) {
 		words__fail(words, "code needs an image");
+		return;
+	}
 
 	while (words__left(words)) {
 		const char *word = words__take(words);
