@@ -5,7 +5,6 @@
 #include "callchain.h"
 #include "comm.h"
 #include "hist.h"
-#include "huge.h"
 #include "map.h"
 #include "memo.h"
 #include "sample.h"
@@ -37,7 +36,7 @@ struct sample_hints {
 
 struct sample_hints *sample_hints__new(void)
 {
-	return zalloc_huge(sizeof(struct sample_hints));
+	return zalloc(sizeof(struct sample_hints));
 }
 
 void sample_hints__delete(struct sample_hints *hints)
